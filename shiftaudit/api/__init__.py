@@ -1,0 +1,1 @@
+"""The public functions, the config, and the Report that users hold."""

@@ -1,0 +1,1 @@
+"""Features, built-in models and the user's model."""

@@ -1,0 +1,199 @@
+"""The kinds of option. Each checks and normalises what the user gave, wherever they gave it."""
+
+import math
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar, overload
+
+from shiftaudit.runtime.errors import InputError, listing, suggestion
+
+Given = TypeVar("Given")
+Value = TypeVar("Value")
+Scalar: TypeAlias = str | int | float | os.PathLike[str]
+
+
+@dataclass(eq=False)
+class Option(Generic[Given, Value]):
+    """A field of an options class: it accepts `Given`, and reads back as `Value`."""
+
+    help: str
+    _name = ""
+    default: Any = None
+    metavar: str | None = None
+    short: str | None = None
+    #: The `--help` panel. A command's `essentials` are lifted out of theirs to the top.
+    panel: str = "More options"
+    #: Marks a path, which is relative to the config that gives it. No output replaces an input.
+    file: Literal["input", "output"] | None = None
+    positional: bool = False
+    choices: Sequence[str] = ()
+    minimum: float | None = None
+    maximum: float | None = None
+
+    #: What the command line's parser should hand over.
+    parsed_as: ClassVar[type] = str
+    repeatable: ClassVar[bool] = False
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    @property
+    def flag(self) -> str:
+        return "--" + self._name.rstrip("_").replace("_", "-")
+
+    @overload
+    def __get__(self, options: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, options: object, owner: type) -> Value: ...
+    def __get__(self, options: object, owner: type) -> Self | Value:
+        return self if options is None else vars(options)[self._name]
+
+    def __set__(self, options: object, given: Given | None) -> None:
+        vars(options)[self._name] = self.read(given)
+
+    def read(self, given: object) -> Any:
+        given = self.default if given is None else given
+        if self.repeatable:
+            return tuple(self.check(item) for item in self.split(given))
+        return None if given is None else self.check(given)
+
+    def split(self, given: object) -> Iterable[object]:
+        if given is None:
+            return ()
+        return given if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
+
+    def check(self, given: object) -> object:
+        return given
+
+    def refuse(self, given: object, wanted: str) -> InputError:
+        return InputError(f"{self.flag} takes {wanted}, not {given!r}.")
+
+
+class _Textual(Option[Given, Value]):
+    def check(self, given: object) -> str:
+        if not isinstance(given, str | Real | os.PathLike):
+            raise self.refuse(given, "text")
+        text = os.fspath(given) if isinstance(given, os.PathLike) else str(given)
+        if self.choices and text not in self.choices:
+            known = listing(self.choices, limit=30)
+            raise InputError(
+                f"{self.flag} takes one of {known}, not {text!r}.{suggestion(text, self.choices)}"
+            )
+        return text
+
+
+class _Numeric(Option[Given, Value]):
+    parsed_as: ClassVar[type] = float
+
+    def check(self, given: object) -> float:
+        whole = self.parsed_as is int
+        if (
+            isinstance(given, bool)
+            or not isinstance(given, Real)
+            or (whole and not isinstance(given, Integral))
+        ):
+            raise self.refuse(given, "a whole number" if whole else "a number")
+        number = int(given) if isinstance(given, Integral) and whole else float(given)
+        if not math.isfinite(number):
+            raise self.refuse(given, "a finite number")
+        if self.minimum is not None and number < self.minimum:
+            raise self.refuse(given, f"a number of at least {self.minimum:g}")
+        if self.maximum is not None and number > self.maximum:
+            raise self.refuse(given, f"a number of at most {self.maximum:g}")
+        return number
+
+
+class Text(_Textual[Scalar, str | None]):
+    """Text that may be left out."""
+
+
+class Choice(_Textual[str, str]):
+    """Text with a default, usually one of `choices`."""
+
+
+class Texts(_Textual[Scalar | Sequence[Scalar], tuple[str, ...]]):
+    """A repeatable option."""
+
+    repeatable = True
+
+
+class Pairs(_Textual[str | Sequence[str] | Mapping[str, Any], tuple[str, ...]]):
+    """A repeatable `NAME=VALUE` option, which Python and the config may give as a mapping."""
+
+    repeatable = True
+
+    def split(self, given: object) -> Iterable[object]:
+        if not isinstance(given, Mapping):
+            return super().split(given)
+        values = super().split
+        return [f"{name}={','.join(map(str, values(value)))}" for name, value in given.items()]
+
+
+class Number(_Numeric[float, float]):
+    """A number with a default."""
+
+
+class OptionalNumber(_Numeric[float, float | None]):
+    """A number that may be left out."""
+
+
+class Numbers(_Numeric[str | float | Sequence[float], tuple[float, ...]]):
+    """Numbers, repeated or joined by commas."""
+
+    repeatable = True
+    parsed_as = str
+
+    def split(self, given: object) -> Iterable[object]:
+        for item in super().split(given):
+            try:
+                yield from map(float, item.split(",")) if isinstance(item, str) else (item,)
+            except ValueError:
+                raise self.refuse(item, "numbers joined by commas") from None
+
+
+class Count(_Numeric[int, int]):
+    """A whole number with a default."""
+
+    parsed_as = int
+
+
+class OptionalCount(_Numeric[int, int | None]):
+    """A whole number that may be left out."""
+
+    parsed_as = int
+
+
+class Flag(Option[bool, bool]):
+    """Off unless given."""
+
+    parsed_as = bool
+
+    def read(self, given: object) -> bool:
+        if given not in (None, True, False):
+            raise self.refuse(given, "true or false")
+        return bool(given)
+
+
+class Thing(Option[object, Any]):
+    """Text on the command line; in Python also an object, such as a model or a table."""
+
+
+class Things(Option[object, tuple[Any, ...]]):
+    """A repeatable `Thing`. Only a list or a tuple counts as several: tables are iterable too."""
+
+    repeatable = True
+
+    def split(self, given: object) -> Iterable[object]:
+        if given is None:
+            return ()
+        return given if isinstance(given, list | tuple) else (given,)
+
+
+def split_pair(text: str, flag: str, example: str) -> tuple[str, str]:
+    """The two sides of one `NAME=VALUE`."""
+    name, equals, value = text.partition("=")
+    if not (equals and name.strip()):
+        raise InputError(f"{flag} takes NAME=VALUE, as in {flag} {example}, not {text!r}.")
+    return name.strip(), value.strip()

@@ -1,0 +1,1 @@
+"""Frozen records of what an audit found, and their JSON form."""

@@ -1,0 +1,92 @@
+"""The records that every audit's result is built from."""
+
+from typing import Literal, TypeAlias
+
+import msgspec
+
+#: A group's value in each of its columns; `None` is the group of missing values.
+Key: TypeAlias = dict[str, str | None]
+#: Which way is better. `zero` ranks by absolute value; `none` has no better or worse.
+Direction: TypeAlias = Literal["higher", "lower", "zero", "none"]
+
+
+class Score(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """One metric on one set of rows, with its 95% interval. A null bound is unbounded."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    se: float | None
+    n_effective: float | None
+    #: Why `value` is null.
+    reason: str | None = None
+    #: Degrees of freedom of `se`, where it rests on few clusters or runs.
+    df: float | None = None
+    #: For `ece`: what a perfectly calibrated model would show on these rows.
+    if_calibrated: float | None = None
+
+
+class Worst(Score, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """The worst group's score, with an interval that allows for its having been picked."""
+
+    key: Key | None
+
+
+class Scored(msgspec.Struct, frozen=True, kw_only=True):
+    n: int
+    metrics: dict[str, Score]
+
+
+class Group(Scored, frozen=True, kw_only=True, omit_defaults=True):
+    key: Key
+    #: Why the user's options leave this group out of the ranking and the gates.
+    excluded: str | None = None
+
+
+class Summary(msgspec.Struct, frozen=True, kw_only=True):
+    """One metric over the ranked groups."""
+
+    mean_of_groups: float | None
+    #: The score that a tenth of the groups are worse than.
+    p10: float | None
+    #: How much worse the worst group is than the overall score.
+    gap: float | None
+    #: The groups' scores averaged in the mix that the user gave.
+    adjusted: float | None
+
+
+class Scale(msgspec.Struct, frozen=True, kw_only=True):
+    """How to read a metric's values. A null end is unbounded."""
+
+    direction: Direction
+    minimum: float | None
+    maximum: float | None
+
+    def badness(self, value: float) -> float:
+        """A number that grows as the score gets worse."""
+        if self.direction == "zero":
+            return abs(value)
+        return value if self.direction == "lower" else -value
+
+
+class Grouped(msgspec.Struct, frozen=True, kw_only=True):
+    """Scores overall and per group, worst group first."""
+
+    primary: str
+    overall: Scored
+    groups: list[Group]
+    worst: dict[str, Worst]
+    summary: dict[str, Summary]
+    scales: dict[str, Scale]
+    #: The columns of each grouping.
+    groupings: list[list[str]]
+    #: Combinations of crossed columns that have no rows.
+    empty: list[Key] = []
+    #: How many runs the scores are averaged over.
+    runs: int = 1
+
+
+def key_text(key: Key) -> str:
+    """A group as users name it: `device=C, temperature=45`."""
+    parts = (f"{column}={'(missing)' if value is None else value}" for column, value in key.items())
+    return ", ".join(parts) or "all rows"

@@ -1,0 +1,1 @@
+"""Errors, seeds, parallel work, progress and atomic writes."""

@@ -1,0 +1,1 @@
+"""Intervals, tests, multiplicity and sequential detectors, on arrays alone."""

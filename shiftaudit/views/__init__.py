@@ -1,0 +1,1 @@
+"""One module per audit: its result as a few kinds of block."""
