@@ -150,3 +150,5 @@ class Page:
     notes: Sequence[str]
     #: Makes every number of the result as tidy rows.
     tidy: Callable[[], list[TidyRow]]
+    #: True for the page that sums up the audits that follow it.
+    overview: bool = False

@@ -1,0 +1,70 @@
+"""What every format does alike: showing unprintable text, cutting lists, stating the verdict."""
+
+import re
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from shiftaudit.runtime.errors import counted
+from shiftaudit.views.blocks import Block, Cell, CurveChart, Heading, Page, Row, Table, Tone
+
+# Controls, line and paragraph separators, direction overrides, and what XML cannot hold.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+VERDICTS: dict[str, tuple[str, Tone]] = {
+    "pass": ("PASS", "good"),
+    "fail": ("FAIL", "bad"),
+    "error": ("ERROR", "bad"),
+    "none": ("", "plain"),
+}
+
+
+def visible(text: str) -> str:
+    r"""Spell out the characters that would act instead of showing: `\n`, `\x1b`."""
+    if text.isprintable():
+        return text
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def cell_text(cell: str | Cell) -> str:
+    return cell if isinstance(cell, str) else cell.text
+
+
+def numeric_columns(table: Table, rows: Sequence[Row]) -> list[bool]:
+    return [
+        any(isinstance(row.cells[column], Cell) for row in rows)
+        for column in range(len(table.columns))
+    ]
+
+
+def first_rows(table: Table, limit: int) -> tuple[Sequence[Row], str]:
+    """The rows that there is room for, and `and 12 more groups` if there are others."""
+    rows = table.rows[:limit]
+    rest = len(table.rows) - len(rows) + table.more
+    return rows, f"and {counted(rest, f'more {table.noun}', _plural(table.noun))}" if rest else ""
+
+
+def _plural(noun: str) -> str:
+    if noun.endswith("y") and not noun.endswith(("ay", "ey")):
+        return f"more {noun[:-1]}ies"
+    return f"more {noun}{'es' if noun.endswith(('s', 'ch', 'x')) else 's'}"
+
+
+def gate_count(page: Page) -> str:
+    """`1 of 3 gates failed`, or nothing where no gate was set."""
+    if not page.gates:
+        return ""
+    failed = sum(not gate.passed for gate in page.gates)
+    total = counted(len(page.gates), "gate")
+    return f"{failed} of {total} failed" if failed else f"{total} held"
+
+
+def shown_blocks(page: Page) -> list[Block]:
+    """The blocks of a short format: no page-only chart, and no heading with nothing under it."""
+    blocks = [b for b in page.blocks if not isinstance(b, CurveChart) or b.essential]
+    return [
+        block
+        for block, following in zip_longest(blocks, blocks[1:])
+        if not (isinstance(block, Heading) and isinstance(following, Heading | None))
+    ]

@@ -1,0 +1,106 @@
+"""Pages as text for a terminal or a CI log."""
+
+from collections.abc import Sequence
+from typing import TextIO
+
+from shiftaudit.render.common import VERDICTS, gate_count, shown_blocks
+from shiftaudit.render.terminal.curves import curve_lines
+from shiftaudit.render.terminal.screen import Screen, pad, width_of
+from shiftaudit.render.terminal.tables import SIGNS, table_lines
+from shiftaudit.views.blocks import (
+    Block,
+    CurveChart,
+    Facts,
+    Heading,
+    IntervalChart,
+    Note,
+    Page,
+    Table,
+)
+
+#: Past this many lines the verdict has scrolled away, so a failure is said again at the end.
+_SCREENFUL = 40
+
+
+def show(pages: Sequence[Page], stream: TextIO) -> None:
+    stream.write(_text(pages, Screen.of(stream)))
+
+
+def as_text(pages: Sequence[Page]) -> str:
+    """80 columns and no colour, whatever the terminal."""
+    return _text(pages, Screen())
+
+
+def _text(pages: Sequence[Page], screen: Screen) -> str:
+    lines: list[str] = []
+    for page in pages:
+        if lines:
+            lines += ["", screen.paint("─" * screen.width, "muted")]
+        lines += _page(page, screen)
+    if len(lines) > _SCREENFUL and pages[0].verdict in ("fail", "error"):
+        lines += ["", *_title(pages[0], screen)]
+    return screen.encodable("".join(f"{line.rstrip()}\n" for line in lines))
+
+
+def _title(page: Page, screen: Screen) -> list[str]:
+    word, tone = VERDICTS[page.verdict]
+    if not word:
+        return screen.paragraph(page.title, "bold")
+    badge = screen.paint(f" {word} ", f"{tone} badge") if screen.colour else word
+    title = f"{page.title} ({gate_count(page)})" if page.gates else page.title
+    return screen.paragraph(title, "bold", f"{badge}  ", len(word) + 2 + 2 * screen.colour)
+
+
+def _page(page: Page, screen: Screen) -> list[str]:
+    gates: list[str] = []
+    for gate in sorted(page.gates, key=lambda gate: gate.passed):
+        tone = "good" if gate.passed else "bad"
+        lead = f"{screen.paint(SIGNS[tone], tone)} "
+        gates += screen.paragraph(f"{gate.name}: {gate.reason}", lead=lead, indent=2)
+    lines = _title(page, screen) + screen.paragraph(page.headline, page.tone)
+    for part in (gates, _block(page.facts, screen)):
+        lines += ["", *part] if part else []
+
+    after_heading = False
+    for block in shown_blocks(page):
+        if drawn := _block(block, screen):
+            lines += drawn if after_heading else ["", *drawn]
+        after_heading = isinstance(block, Heading)
+
+    lines += [""] if page.notes else []
+    for note in page.notes:
+        lines += screen.paragraph(note, lead=f"{screen.paint('•', 'muted')} ", indent=2)
+    return lines
+
+
+def _block(block: Block, screen: Screen) -> list[str]:
+    match block:
+        case Heading():
+            return screen.paragraph(block.text, "bold")
+        case Note(tone="bad" | "warn"):
+            lead = f"{screen.paint(SIGNS[block.tone], block.tone)} "
+            return screen.paragraph(block.text, block.tone, lead, indent=2)
+        case Note():
+            return screen.paragraph(block.text, block.tone)
+        case Facts():
+            return _facts(block, screen)
+        case Table():
+            return table_lines(block, screen)
+        case IntervalChart():
+            return table_lines(block.table, screen, block)
+        case CurveChart():
+            return curve_lines(block, screen)
+
+
+def _facts(facts: Facts, screen: Screen) -> list[str]:
+    labels = [screen.clean(label) for label, _ in facts.items]
+    indent = min(max(map(width_of, labels), default=0), screen.width // 3) + 2
+    lines: list[str] = []
+    for label, (_, text) in zip(labels, facts.items, strict=True):
+        if width_of(label) + 2 > indent:
+            lines += screen.paragraph(label, "muted")
+            label = ""
+        lines += screen.paragraph(
+            text, lead=screen.paint(pad(label, indent), "muted"), indent=indent
+        )
+    return lines
