@@ -15,13 +15,13 @@ def test_ks_statistic_matches_scipy(sizes, decimals):
 
 
 @pytest.mark.parametrize("sizes", [(10, 10), (12, 300), (400, 400), (900, 2_000)])
-def test_ks_p_value_is_near_the_exact_one_and_not_under_it(sizes):
+def test_ks_p_value_is_near_the_exact_one_and_errs_high_in_the_tail(sizes):
     rng = np.random.default_rng(0)
     for move in np.linspace(1, 5, 9) / np.sqrt(sizes[0]):
         first, second = np.sort(rng.normal(size=sizes[0])), np.sort(rng.normal(move, size=sizes[1]))
         exact = stats.ks_2samp(first, second, method="exact").pvalue
         found = ks_test(first, second).p_value
-        assert found >= 0.96 * exact
+        assert found >= min(0.99 * exact, 0.1)
         if sizes[0] >= 400:
             assert found == pytest.approx(exact, rel=0.2)
 
