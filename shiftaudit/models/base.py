@@ -1,0 +1,109 @@
+"""The one interface that every model stands behind."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+import numpy as np
+
+from shiftaudit.models.features import Features
+from shiftaudit.runtime.arrays import Array, Bools, Floats, Ints
+from shiftaudit.runtime.errors import InputError
+
+
+class ModelError(InputError):
+    """A model could not be fitted, or could not predict."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Target:
+    """What a model learns: codes into `classes`, or numbers if there are no classes."""
+
+    values: Array
+    classes: tuple[str, ...] = ()
+    weights: Floats | None = None
+    #: Group or domain codes, for the robust methods.
+    groups: Ints | None = None
+    #: For models that hold rows apart while they fit.
+    clusters: Ints | None = None
+    #: The code of each label that is not a class's own name, as when several count as positive.
+    aliases: Mapping[str, int] = field(default_factory=dict)
+
+    def take(self, rows: Ints | Bools | slice) -> "Target":
+        return replace(
+            self,
+            values=self.values[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            clusters=None if self.clusters is None else self.clusters[rows],
+        )
+
+    def seen_classes(self) -> Ints:
+        """The codes that a classifier can learn here, of which it needs two."""
+        seen = np.flatnonzero(np.bincount(self.values, self.weights))
+        if len(seen) < 2:
+            held = f"only the class {self.classes[seen[0]]!r}" if len(seen) else "no class"
+            raise ModelError(f"The training rows hold {held}, and a classifier needs two.")
+        return seen
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Output:
+    """What a model says of each row: a class code or a number, and probabilities if it has any."""
+
+    pred: Array
+    #: Rows x classes, with 0 for a class that the model never saw.
+    proba: Floats | None = None
+    #: Classes that the model knows and the target lacks. Their codes follow the target's.
+    other_classes: tuple[str, ...] = ()
+
+    @classmethod
+    def of_classes(cls, proba: Floats, seen: Ints, count: int) -> "Output":
+        """From the probabilities of the `seen` classes, out of `count`."""
+        pred = seen[proba.argmax(axis=1)]
+        if len(seen) == count:
+            return cls(pred, proba)
+        everything = np.zeros((len(proba), count))
+        everything[:, seen] = proba
+        return cls(pred, everything)
+
+
+class Fitted(Protocol):
+    def predict(self, features: Features) -> Output: ...
+
+
+class Model:
+    """A recipe. Fitting never changes it, so folds can share one, also across processes."""
+
+    #: As the user would name it.
+    name: str
+    #: Whether `fit` works. A plain function cannot be refitted.
+    trainable: bool = True
+    #: Whether `as_given` works: the user's model came fitted.
+    ready: bool = False
+    #: The features that a fitted model asks for by name.
+    columns: tuple[str, ...] | None = None
+    #: Whether `fit` needs the target's `groups`.
+    needs_groups: bool = False
+    #: What to pass to `Workers.map` as `processes`.
+    holds_gil: bool = False
+
+    def fit(self, features: Features, target: Target) -> Fitted:
+        raise NotImplementedError
+
+    def as_given(self, target: Target) -> Fitted:
+        """The model as the user fitted it. `target` only says how to code its answers."""
+        raise ModelError(f"The model {self.name} is not fitted yet.")
+
+
+@contextmanager
+def blaming_model(action: str) -> Iterator[None]:
+    """Whatever goes wrong in code that is not ours is the model's failure, not a bug here."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise ModelError(f"{action}: {type(error).__name__}: {cause}") from error

@@ -1,0 +1,176 @@
+"""Which columns are features, and why the others are not."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from shiftaudit.options.modelling import FeatureOptions
+from shiftaudit.runtime.arrays import Floats
+from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.tables.source import Source
+from shiftaudit.tables.table import Table
+
+LABEL = "the label"
+#: With fewer rows, distinct or rising values are too likely to be chance.
+FEWEST_ROWS_TO_JUDGE = 20
+
+_ID = r"(.*_)?(id|uuid|guid|idx)|id_.*|index|key|serial(_n.*)?|row(_n(o|um|umber))?"
+_ROW_INDEX = r"|unnamed_\d+|index_level_\d+"
+_REASON_BY_NAME = {
+    r"y_true|label|target|ground_truth|true_label": "named like a label",
+    r"(.*_)?(pred|preds|prediction|predicted|y_?hat)(_.*)?": "named like a prediction",
+    r"(y_)?(score|prob|proba|probability|logit)s?|(y_score|y_prob|prob|proba|logit)_.*|.*_proba": (
+        "named like a score"
+    ),
+    r"sample_weights?": "named like a row weight",
+    r"split|fold": "named like a split",
+    _ID + _ROW_INDEX: "named like an ID",
+    r"(.*_)?(timestamp|datetime|date)|ts": "a time",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Chosen:
+    names: tuple[str, ...]
+    #: Why each column that the user did not rule out is no feature.
+    left_out: dict[str, str]
+
+    @property
+    def notes(self) -> list[str]:
+        by_reason = defaultdict(list)
+        for column, reason in self.left_out.items():
+            by_reason[reason].append(column)
+        parts = [f"{listing(columns)} ({reason})" for reason, columns in by_reason.items()]
+        return [f"Not used as features: {'; '.join(parts)}."] if parts else []
+
+
+def candidate_columns(source: Source, options: FeatureOptions) -> list[str]:
+    """The columns to read for `choose_features`: --features or all, less --exclude."""
+    named = _expand(source, options.features, "--features") if options.features else source.names
+    excluded = set(_expand(source, options.exclude, "--exclude"))
+    return [column for column in named if column not in excluded]
+
+
+def choose_features(
+    source: Source,
+    table: Table,
+    options: FeatureOptions,
+    roles: Mapping[str, str],
+    needed: Sequence[str] | None = None,
+) -> Chosen:
+    """The features of `table`.
+
+    `roles` says what other columns are for, as in `{"y": LABEL, "w": "the weight"}`.
+    `needed` are the columns that a fitted model asks for by name.
+    """
+    candidates = candidate_columns(source, options)
+    left_out: dict[str, str] = {}
+    if needed is not None:
+        candidates = _as_the_model_needs(source, options, candidates, needed)
+    elif not options.features:
+        reasons = {name: roles.get(name) or _reason_against(table, name) for name in candidates}
+        left_out = {name: reason for name, reason in reasons.items() if reason}
+    else:
+        # A pattern such as '*' must not sweep in what the default would never take.
+        exact = _expand(source, options.features, "--features", patterns=False)
+        left_out = {name: roles[name] for name in candidates if name in roles and name not in exact}
+    names = tuple(name for name in candidates if name not in left_out)
+    for name in names:
+        if roles.get(name) == LABEL:
+            raise InputError(
+                f"{name!r} is the label, so it cannot be a feature too. "
+                "Take it out of the features, or name another column with --label."
+            )
+    chosen = Chosen(names, left_out)
+    if not names:
+        raise InputError(
+            " ".join([f"{table.name} has no column left to use as a feature.", *chosen.notes])
+            + " Name the features with --features."
+        )
+    return chosen
+
+
+def named_like_id(column: str) -> bool:
+    return re.fullmatch(_ID, _words(column)) is not None
+
+
+def _words(column: str) -> str:
+    """`patientID` and `Patient ID` as `patient_id`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", column)
+    return re.sub(r"[\W_]+", "_", spaced).strip("_").lower()
+
+
+def _expand(source: Source, given: Sequence[str], flag: str, patterns: bool = True) -> list[str]:
+    columns: list[str] = []
+    for text in given:
+        if "*" not in text or source.find(text):
+            columns += source.resolve_list(text, flag)
+            continue
+        for part in (part.strip() for part in text.split(",")):
+            if "*" not in part or source.find(part):
+                columns.append(source.resolve(part, flag))
+            elif patterns:
+                pattern = part.replace("[", "[[]")
+                matches = [name for name in source.names if fnmatchcase(name, pattern)]
+                if not matches:
+                    raise InputError(
+                        f"{flag} {part!r} matches no column of {source.name}. "
+                        f"It has {listing(source.names)}."
+                    )
+                columns += matches
+    return list(dict.fromkeys(columns))
+
+
+def _as_the_model_needs(
+    source: Source, options: FeatureOptions, candidates: Sequence[str], needed: Sequence[str]
+) -> list[str]:
+    absent = [name for name in needed if name not in source.names]
+    if absent:
+        raise InputError(f"The model needs {listing(absent)}, which {source.name} does not have.")
+    if set(needed) - set(candidates) or (options.features and set(candidates) - set(needed)):
+        raise InputError(
+            f"The model was fitted on {listing(needed)}, and takes exactly those. "
+            "Leave out --features and --exclude."
+        )
+    return list(needed)
+
+
+def _reason_against(table: Table, column: str) -> str | None:
+    words = _words(column)
+    for pattern, reason in _REASON_BY_NAME.items():
+        if re.fullmatch(pattern, words) and (words or not column.strip()):
+            return reason
+    # Beside an x, a y is a coordinate.
+    if words == "y" and not {"x", "X"} & set(table.names):
+        return "named like a label"
+    kind = table.kind(column)
+    if kind == "time" or (words == "time" and kind == "text"):
+        return "a time"
+    if table.rows < FEWEST_ROWS_TO_JUDGE:
+        return None
+    if kind == "number":
+        return _reason_against_numbers(table.numbers(column), named_time=words == "time")
+    if kind in ("text", "category"):
+        distinct = len(table.encode(column)[1])
+        if distinct > max(FEWEST_ROWS_TO_JUDGE - 1, table.rows / 2):
+            return "mostly distinct, like an ID"
+    return None
+
+
+def _reason_against_numbers(values: Floats, named_time: bool) -> str | None:
+    if named_time and (np.diff(values) >= 0).all():
+        return "a time"
+    head = values[:1000]
+    if (head != np.floor(head)).any() or len(np.unique(head)) < len(head):
+        return None
+    if (np.diff(values) > 0).all():
+        return "a row number"
+    # Measurements drawn from so narrow a range would repeat, all but once in a thousand tables.
+    crowded = 14 * np.ptp(values) < len(values) ** 2
+    if crowded and len(np.unique(values)) == len(values):
+        return "all distinct, like an ID"
+    return None

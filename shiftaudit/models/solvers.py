@@ -1,0 +1,165 @@
+"""Ridge and logistic regression with scikit-learn's default penalty, in NumPy.
+
+Coefficients are (columns + 1) x outputs, with the unpenalised intercepts in the last row.
+"""
+
+from collections import deque
+from collections.abc import Callable
+
+import numpy as np
+
+from shiftaudit.runtime.arrays import Floats, Ints
+
+Objective = Callable[[Floats], tuple[float, Floats]]
+
+#: Beyond this many coefficients, a Hessian costs more than the steps that it saves.
+MOST_FOR_HESSIAN = 600
+#: The search ends when a step would gain less than this share of the loss.
+TOLERANCE = 1e-13
+MOST_STEPS = 1000
+STEPS_PER_HESSIAN = 8
+
+
+def linear_scores(matrix: Floats, coefficients: Floats) -> Floats:
+    """Outputs x rows, which keeps sums over the outputs fast."""
+    scores: Floats = coefficients[:-1].T @ matrix.T
+    scores += coefficients[-1][:, None]
+    return scores
+
+
+def ridge(matrix: Floats, values: Floats, weights: Floats) -> Floats:
+    """Overwrites `matrix`."""
+    centre, level = weights @ matrix / weights.sum(), np.average(values, weights=weights)
+    root = np.sqrt(weights)
+    matrix -= centre
+    matrix *= root[:, None]
+    wanted = (values - level) * root
+    rows, width = matrix.shape
+    if width <= rows:
+        slopes = np.linalg.solve(matrix.T @ matrix + np.eye(width), matrix.T @ wanted)
+    else:
+        slopes = matrix.T @ np.linalg.solve(matrix @ matrix.T + np.eye(rows), wanted)
+    return np.append(slopes, level - centre @ slopes)[:, None]
+
+
+def probabilities(scores: Floats) -> Floats:
+    """Classes x rows, from one row of log odds or a row of scores for each class."""
+    if len(scores) == 1:
+        scores = np.concatenate([np.zeros_like(scores), scores])
+    shares: Floats = np.exp(scores - scores.max(axis=0))
+    shares /= shares.sum(axis=0)
+    return shares
+
+
+def log_loss(scores: Floats, codes: Ints, weights: Floats) -> tuple[float, Floats]:
+    """The weighted sum of the rows' losses, and its derivative by each score."""
+    if len(scores) == 1:
+        odds = scores[0]
+        small = np.exp(-np.abs(odds))
+        loss = weights @ (np.log1p(small) + np.maximum(odds, 0) - odds * codes)
+        chance = np.where(odds > 0, 1, small) / (1 + small)
+        return float(loss), ((chance - codes) * weights)[None]
+    rows = np.arange(len(codes))
+    shares = scores - scores.max(axis=0)
+    own = shares[codes, rows]
+    np.exp(shares, out=shares)
+    total = shares.sum(axis=0)
+    shares *= weights / total
+    shares[codes, rows] -= weights
+    return float(weights @ (np.log(total) - own)), shares
+
+
+def logistic(matrix: Floats, codes: Ints, weights: Floats) -> Floats:
+    """`codes` count from 0 and skip no class."""
+    classes = int(codes.max()) + 1
+    found: Floats = np.zeros((matrix.shape[1] + 1, 1 if classes == 2 else classes))
+
+    def objective(coefficients: Floats) -> tuple[float, Floats]:
+        loss, slope = log_loss(linear_scores(matrix, coefficients), codes, weights)
+        return penalised(loss, pulled_back(matrix, slope), coefficients)
+
+    if found.size > MOST_FOR_HESSIAN:
+        spread = np.append(np.einsum("ij,ij,i->j", matrix, matrix, weights), weights.sum())
+        return minimise(objective, found, 1 / (spread[:, None] / classes + 1), MOST_STEPS)[0]
+    for _ in range(MOST_STEPS // STEPS_PER_HESSIAN):
+        inverse = inverse_hessian(matrix, found, weights)
+        found, converged = minimise(objective, found, inverse, STEPS_PER_HESSIAN)
+        if converged:
+            break
+    return found
+
+
+def pulled_back(matrix: Floats, slope: Floats) -> Floats:
+    """A derivative by the scores as one by the coefficients."""
+    return np.vstack([(slope @ matrix).T, slope.sum(axis=1)])
+
+
+def penalised(loss: float, gradient: Floats, coefficients: Floats) -> tuple[float, Floats]:
+    gradient[:-1] += coefficients[:-1]
+    return loss + float(np.square(coefficients[:-1]).sum()) / 2, gradient
+
+
+def inverse_hessian(matrix: Floats, coefficients: Floats, weights: Floats) -> Floats:
+    width, outputs = coefficients.shape
+    hessian = np.zeros((width, outputs, width, outputs))
+    for start in range(0, len(matrix), 4096):
+        block, weight = matrix[start : start + 4096], weights[start : start + 4096]
+        chance = probabilities(linear_scores(block, coefficients))[-outputs:]
+        padded = np.vstack([block.T, np.ones(len(block))])
+        crossed = (padded[:, None] * (chance * np.sqrt(weight))).reshape(width * outputs, -1)
+        if outputs == 1:
+            padded *= np.sqrt(weight * chance[0] * (1 - chance[0]))
+            hessian[:, 0, :, 0] += padded @ padded.T
+            continue
+        hessian -= (crossed @ crossed.T).reshape(hessian.shape)
+        for output in range(outputs):
+            scaled = padded * np.sqrt(weight * chance[output])
+            hessian[:, output, :, output] += scaled @ scaled.T
+    # Penalising the intercepts too only shortens steps, and makes the matrix invertible.
+    return np.linalg.inv(hessian.reshape(coefficients.size, -1) + np.eye(coefficients.size))
+
+
+def minimise(objective: Objective, start: Floats, guide: Floats, steps: int) -> tuple[Floats, bool]:
+    """L-BFGS (Nocedal 1980), and whether it converged.
+
+    `guide` approximates the inverse Hessian: the whole matrix, or its diagonal as one column.
+    The nearer it is, the fewer the steps; SciPy's version cannot be given one.
+    """
+    history: deque[tuple[Floats, Floats, float]] = deque(maxlen=10)
+    point = start
+    loss, gradient = objective(point)
+    for _ in range(steps):
+        step = -_curved(gradient, history, guide)
+        gain = -float(np.vdot(step, gradient))
+        while True:
+            if gain <= TOLERANCE * loss:
+                return point + step, True
+            new_loss, new_gradient = objective(point + step)
+            if new_loss <= loss - 1e-4 * gain:
+                break
+            step, gain = step / 2, gain / 2
+        change = new_gradient - gradient
+        if (bend := float(np.vdot(step, change))) > 0:
+            history.append((step, change, bend))
+        point, loss, gradient = point + step, new_loss, new_gradient
+    return point, False
+
+
+def _curved(
+    gradient: Floats, history: deque[tuple[Floats, Floats, float]], guide: Floats
+) -> Floats:
+    direction = gradient.copy()
+    amounts = []
+    for step, change, bend in reversed(history):
+        amounts.append(np.vdot(step, direction) / bend)
+        direction -= amounts[-1] * change
+    if guide.shape[1] > 1:
+        direction = (guide @ direction.ravel()).reshape(direction.shape)
+    else:
+        direction *= guide
+        if history:
+            _, change, bend = history[-1]
+            direction *= bend / np.vdot(change, guide * change)
+    for (step, change, bend), amount in zip(history, reversed(amounts), strict=True):
+        direction += (amount - np.vdot(change, direction) / bend) * step
+    return direction
