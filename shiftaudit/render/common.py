@@ -41,14 +41,12 @@ def numeric_columns(table: Table, rows: Sequence[Row]) -> list[bool]:
 def first_rows(table: Table, limit: int) -> tuple[Sequence[Row], str]:
     """The rows that there is room for, and `and 12 more groups` if there are others."""
     rows = table.rows[:limit]
-    rest = len(table.rows) - len(rows) + table.more
-    return rows, f"and {counted(rest, f'more {table.noun}', _plural(table.noun))}" if rest else ""
+    return rows, and_more(len(table.rows) - len(rows) + table.more, table.noun)
 
 
-def _plural(noun: str) -> str:
-    if noun.endswith("y") and not noun.endswith(("ay", "ey")):
-        return f"more {noun[:-1]}ies"
-    return f"more {noun}{'es' if noun.endswith(('s', 'ch', 'x')) else 's'}"
+def and_more(count: int, noun: str) -> str:
+    plural = re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|x|ch)$", r"\1e", noun)) + "s"
+    return f"and {counted(count, f'more {noun}', f'more {plural}')}" if count else ""
 
 
 def gate_count(page: Page) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from shiftaudit.render.axes import Axis, score_axis, x_axis
+from shiftaudit.render.common import and_more
 from shiftaudit.render.terminal.screen import Screen, width_of
-from shiftaudit.runtime.errors import counted
 from shiftaudit.views.blocks import CurveChart, Point
 
 _HEIGHT = 10
@@ -124,9 +124,7 @@ def _draw(
     for point in (point for curve in curves for point in curve):
         if point.tone == "bad" and point.y is not None:
             plot.cells[plot.row(point.y)][plot.column(point.x)] = "✗", "bad"
-    if rest := len(chart.curves) - len(curves):
-        key.append(("…", "muted", f"and {counted(rest, 'more curve')}"))
-    return key
+    return [*key, ("…", "muted", and_more(len(chart.curves) - len(curves), "curve"))]
 
 
 def _ruler(plot: _Plot, screen: Screen) -> tuple[str, str]:
