@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from shiftaudit.render.common import shortened
 from shiftaudit.views.blocks import CurveChart, Interval, Mark, Point
 
 #: How many typical spans a bound may lie beyond the values before it runs off the axis.
@@ -63,7 +64,8 @@ def x_axis(chart: CurveChart, steps: int) -> Axis:
     """The axis along a chart: it ends where the data ends, and a timeline's ticks are labels."""
     if chart.x_labels:
         count = len(chart.x_labels)
-        ticks = [(float(i), chart.x_labels[i]) for i in range(0, count, math.ceil(count / steps))]
+        every = math.ceil(count / steps)
+        ticks = [(float(i), shortened(chart.x_labels[i], 24)) for i in range(0, count, every)]
         return Axis(0, count - 1, ticks) if count > 1 else Axis(-1, 1, ticks)
     places = [point.x for curve in chart.curves for point in curve.points]
     places = _finite([*places, *(mark.at for mark in chart.x_marks)])

@@ -27,6 +27,10 @@ def visible(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
 def cell_text(cell: str | Cell) -> str:
     return cell if isinstance(cell, str) else cell.text
 

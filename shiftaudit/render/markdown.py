@@ -9,6 +9,7 @@ from shiftaudit.render.common import (
     first_rows,
     gate_count,
     numeric_columns,
+    shortened,
     shown_blocks,
     visible,
 )
@@ -60,9 +61,7 @@ def document(pages: Sequence[Page]) -> str:
 
 
 def _text(text: str) -> str:
-    text = visible(text).strip()
-    if len(text) > _LONGEST_TEXT:
-        text = f"{text[:_LONGEST_TEXT]}…"
+    text = shortened(visible(text).strip(), _LONGEST_TEXT)
     text = _LIST_NUMBER.sub(r"\g<0>\\", _MARKUP.sub(r"\\\g<0>", text))
     return _HOST_MARKUP.sub(rf"\g<0>{_WORD_JOINER}", text)
 

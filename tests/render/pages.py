@@ -19,6 +19,29 @@ from shiftaudit.views.blocks import (
     Table,
 )
 
+#: Names that mean something to some format, and how each must be shown.
+AWKWARD = {
+    name: name
+    for name in (
+        "<script>alert(1)</script>",
+        '"><img src=x>',
+        "[red]",
+        "[a](b)",
+        "a|b",
+        "a\\|b",
+        "=1+1",
+        "**a** _b_ ```",
+        "# 1. &amp;",
+        "]]>",
+        "{{ 7 * 7 }}",
+        "서울 공장",
+    )
+} | {
+    "\x1b[31mred": r"\x1b[31mred",
+    "two\r\nlines": r"two\r\nlines",
+    "\x00\x9b\u202e\udc80": r"\x00\x9b\u202e\udc80",
+}
+
 
 def page_of(*blocks, **changes):
     fields = {

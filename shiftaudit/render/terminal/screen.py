@@ -73,7 +73,7 @@ class Screen:
 
 def width_of(text: str) -> int:
     """Columns taken: two for a Korean syllable, none for a combining accent."""
-    if text.isascii():
+    if text.isascii() or text.translate(_PLAIN).isascii():
         return len(text)
     from rich.cells import cell_len
 
