@@ -1,0 +1,1 @@
+"""Detectors that watch a stream of batches and say when it moved."""

@@ -1,0 +1,42 @@
+"""Whether a stream's batches depend on earlier ones, which the monitors assume they do not."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from shiftaudit.runtime.arrays import Floats
+
+_FEWEST = 8
+_LONGEST_LAG = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Rhythm:
+    """A lag of 1 is a stream that wanders; a longer one is a season."""
+
+    lag: int
+    correlation: float
+
+
+def find_rhythm(values: Floats, *, alpha: float) -> Rhythm | None:
+    """The lag at which the values most resemble themselves, if chance cannot explain it."""
+    known = np.isfinite(values)
+    size = int(known.sum())
+    if size < _FEWEST or np.ptp(values[known]) == 0:
+        return None
+    centred = np.where(known, values - values[known].mean(), 0.0)
+    lags = np.arange(1, min(size // 2, _LONGEST_LAG) + 1)
+    found = np.array([centred[lag:] @ centred[:-lag] for lag in lags]) / (centred @ centred)
+    # Exact mean and large-sample variance of the correlations of independent values.
+    scores = (found + (size - lags) / (size * (size - 1))) * np.sqrt(
+        size * (size + 2) / (size - lags)
+    )
+    chances = np.where(lags == 1, alpha / 2, alpha / (2 * len(lags)))
+    beyond_chance = scores > [-NormalDist().inv_cdf(chance) for chance in chances]
+    # A wandering stream correlates at every short lag; a season's correlation dips and returns.
+    seasonal = beyond_chance & np.logical_or.accumulate(found < 0)
+    if seasonal.any():
+        best = int(np.argmax(np.where(seasonal, found, -1)))
+        return Rhythm(int(lags[best]), float(found[best]))
+    return Rhythm(1, float(found[0])) if beyond_chance[0] else None

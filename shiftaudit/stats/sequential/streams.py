@@ -1,0 +1,87 @@
+"""A column's batches as streams: of its location, its spread, and shares of its rows."""
+
+from collections.abc import Sequence
+from statistics import NormalDist
+
+import numpy as np
+
+from shiftaudit.runtime.arrays import Array, Floats, Ints
+from shiftaudit.stats.sequential.readings import Readings
+
+_QUANTILES = 64
+#: Half the spacing of float32 values, relative to their size.
+_FLOAT32_ROUNDING = 2.0**-24
+
+
+class RankScale:
+    """Scores values by their rank in a reference, so that outliers and skew do no harm.
+
+    Values fall in cells: at one of the reference's quantiles, or between two. A value that many
+    rows share thus has a cell to itself, and a constant column can still be seen to move.
+    """
+
+    def __init__(self, reference: Floats) -> None:
+        """`reference` is sorted, has no NaN and is not empty."""
+        size = len(reference)
+        picked = reference[np.linspace(0, size - 1, _QUANTILES + 1).astype(int)]
+        edges = np.unique(picked[np.isfinite(picked)])
+        gaps = np.diff(edges, prepend=-np.inf, append=np.inf)
+        # Saving a column as float32 must not move a tied value out of its cell.
+        blur = np.minimum(np.abs(edges) * _FLOAT32_ROUNDING, np.minimum(gaps[:-1], gaps[1:]) / 4)
+        self._cuts = np.column_stack([edges - blur, np.nextafter(edges + blur, np.inf)]).ravel()
+        counts = self._count([reference])[0]
+        midranks = (counts.cumsum() - counts / 2 + 0.5) / (size + 1)
+        self._scores = np.array([NormalDist().inv_cdf(rank) for rank in midranks])
+
+        shares = counts / size
+        distances = np.abs(self._scores[:, None] - self._scores) @ shares
+        effects = np.stack([self._scores, 2 * distances])
+        effects -= (effects @ shares)[:, None]
+        self._row_variance = effects**2 @ shares
+        self._step = np.abs(effects).max(axis=1)
+
+    def read(self, batches: Sequence[Floats]) -> Readings:
+        """Two streams from sorted batches without NaN: the mean score, and the spread of scores.
+
+        Spread is the mean distance between two rows' scores, whose expected value depends
+        neither on the batch's size nor, to first order, on its location.
+        """
+        counts = self._count(batches)
+        rows = counts.sum(axis=1)
+        below = counts.cumsum(axis=1)[:, :-1]
+        straddling = below * (rows[:, None] - below)
+        # Row sums, unlike matrix products, round alike however many batches are read at once.
+        location = _ratio((counts * self._scores).sum(axis=1), rows)
+        spread = _ratio((straddling * np.diff(self._scores)).sum(axis=1), rows * (rows - 1) / 2)
+        return Readings(
+            value=np.column_stack([location, spread]),
+            rows=np.column_stack([rows, rows]).astype(float),
+            row_variance=np.tile(self._row_variance, (len(batches), 1)),
+            step=self._step,
+            two_sided=np.ones(2, dtype=bool),
+        )
+
+    def _count(self, batches: Sequence[Floats]) -> Ints:
+        below = np.zeros((len(batches), len(self._cuts) + 2), dtype=np.int64)
+        for row, batch in zip(below, batches, strict=True):
+            row[1:-1] = batch.searchsorted(self._cuts)
+            row[-1] = len(batch)
+        return np.diff(below)
+
+
+def read_shares(hits: Ints, rows: Ints) -> Readings:
+    """One stream for each column of `hits`: the share of a batch's rows that it counts."""
+    totals = np.broadcast_to(rows[:, None], hits.shape).astype(float)
+    shares = _ratio(hits, totals)
+    return Readings(
+        value=shares,
+        rows=totals,
+        row_variance=shares * (1 - shares),
+        step=np.ones(hits.shape[1]),
+        two_sided=np.ones(hits.shape[1], dtype=bool),
+    )
+
+
+def _ratio(top: Array, bottom: Array) -> Floats:
+    ratio: Floats = np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom > 0)
+    return ratio
