@@ -30,6 +30,10 @@ class Target:
     #: The code of each label that is not a class's own name, as when several count as positive.
     aliases: Mapping[str, int] = field(default_factory=dict)
 
+    @property
+    def weights_or_ones(self) -> Floats:
+        return np.ones(len(self.values)) if self.weights is None else self.weights
+
     def take(self, rows: Ints | Bools | slice) -> "Target":
         return replace(
             self,
@@ -46,6 +50,10 @@ class Target:
             held = f"only the class {self.classes[seen[0]]!r}" if len(seen) else "no class"
             raise ModelError(f"The training rows hold {held}, and a classifier needs two.")
         return seen
+
+    def codes_among(self, seen: Ints) -> Ints:
+        """Codes that count from 0 and skip none. A row of any other class has no weight."""
+        return np.searchsorted(seen, self.values).clip(max=len(seen) - 1)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -33,26 +33,30 @@ class Trees(Model):
     """`gbm` or `forest`, on raw numbers and one-hot categories."""
 
     def __init__(self, name: str, seed: int) -> None:
+        # Imported before any fit starts, so that the limit on threads reaches its OpenMP.
+        from sklearn import ensemble
+
         self.name = name
         self.seed = seed % 2**32
+        self.holds_gil = name == "gbm"
+        self.regressor, self.classifier = {
+            "gbm": (
+                ensemble.HistGradientBoostingRegressor,
+                ensemble.HistGradientBoostingClassifier,
+            ),
+            "forest": (ensemble.RandomForestRegressor, ensemble.RandomForestClassifier),
+        }[name]
 
     def fit(self, features: Features, target: Target) -> FittedEstimator:
         return _fit(self.name, self.estimator(target), features, target, standardise=False)
 
     def estimator(self, target: Target) -> Any:
-        from sklearn import ensemble
-
-        if self.name == "forest":
-            if target.classes:
-                return ensemble.RandomForestClassifier(random_state=self.seed)
-            return ensemble.RandomForestRegressor(random_state=self.seed)
         if not target.classes:
-            return ensemble.HistGradientBoostingRegressor(random_state=self.seed)
+            return self.regressor(random_state=self.seed)
         # Early stopping splits each class in two, which a class of one row rules out.
-        stopping = False if 1 in np.bincount(target.values) else "auto"
-        return ensemble.HistGradientBoostingClassifier(
-            random_state=self.seed, early_stopping=stopping
-        )
+        if self.name == "gbm" and 1 in np.bincount(target.values):
+            return self.classifier(random_state=self.seed, early_stopping=False)
+        return self.classifier(random_state=self.seed)
 
 
 class Robust(Model):

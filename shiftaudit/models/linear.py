@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from shiftaudit.models.base import Model, ModelError, Output, Target
 from shiftaudit.models.features import Features
 from shiftaudit.models.preprocessing import Preprocessor
@@ -31,7 +29,7 @@ class Linear(Model):
     name = "linear"
 
     def fit(self, features: Features, target: Target) -> FittedLinear:
-        weights = np.ones(features.rows) if target.weights is None else target.weights
+        weights = target.weights_or_ones
         if not weights.any():
             raise ModelError("No training row has any weight.")
         preprocessor = Preprocessor.fit(features)
@@ -39,6 +37,5 @@ class Linear(Model):
         if not target.classes:
             return FittedLinear(preprocessor, ridge(matrix, target.values, weights), None, 0)
         seen = target.seen_classes()
-        codes = np.searchsorted(seen, target.values).clip(max=len(seen) - 1)
-        coefficients = logistic(matrix, codes, weights)
+        coefficients = logistic(matrix, target.codes_among(seen), weights)
         return FittedLinear(preprocessor, coefficients, seen, len(target.classes))

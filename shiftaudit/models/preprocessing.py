@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from shiftaudit.models.features import MISSING, Feature, Features
 from shiftaudit.runtime.arrays import Floats, Ints
@@ -88,9 +88,9 @@ class Preprocessor:
         return centred
 
 
-def scale_factor(variance: Floats, mean: Floats, rows: int) -> Floats:
+def scale_factor(variance: ArrayLike, mean: ArrayLike, rows: ArrayLike) -> Floats:
     """One over the standard deviation, or 1 where that is only the rounding error of a constant."""
-    constant = variance <= (rows * mean * np.finfo(float).eps) ** 2
+    constant = variance <= (np.multiply(rows, mean) * np.finfo(float).eps) ** 2
     return 1 / np.sqrt(np.where(constant, 1, variance))
 
 

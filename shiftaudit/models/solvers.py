@@ -18,6 +18,7 @@ MOST_FOR_HESSIAN = 600
 TOLERANCE = 1e-13
 MOST_STEPS = 1000
 STEPS_PER_HESSIAN = 8
+BLOCK_ROWS = 4096
 
 
 def linear_scores(matrix: Floats, coefficients: Floats) -> Floats:
@@ -79,11 +80,10 @@ def logistic(matrix: Floats, codes: Ints, weights: Floats) -> Floats:
         return penalised(loss, pulled_back(matrix, slope), coefficients)
 
     if found.size > MOST_FOR_HESSIAN:
-        spread = np.append(np.einsum("ij,ij,i->j", matrix, matrix, weights), weights.sum())
-        return minimise(objective, found, 1 / (spread[:, None] / classes + 1), MOST_STEPS)[0]
+        return minimise(objective, found, diagonal_guide(matrix, weights, classes), MOST_STEPS)[0]
     for _ in range(MOST_STEPS // STEPS_PER_HESSIAN):
-        inverse = inverse_hessian(matrix, found, weights)
-        found, converged = minimise(objective, found, inverse, STEPS_PER_HESSIAN)
+        guide = hessian_guide(hessian(matrix, found, weights))
+        found, converged = minimise(objective, found, guide, STEPS_PER_HESSIAN)
         if converged:
             break
     return found
@@ -99,24 +99,34 @@ def penalised(loss: float, gradient: Floats, coefficients: Floats) -> tuple[floa
     return loss + float(np.square(coefficients[:-1]).sum()) / 2, gradient
 
 
-def inverse_hessian(matrix: Floats, coefficients: Floats, weights: Floats) -> Floats:
+def hessian(matrix: Floats, coefficients: Floats, weights: Floats) -> Floats:
+    """The log loss's second derivatives, as coefficients x coefficients in four dimensions."""
     width, outputs = coefficients.shape
-    hessian = np.zeros((width, outputs, width, outputs))
-    for start in range(0, len(matrix), 4096):
-        block, weight = matrix[start : start + 4096], weights[start : start + 4096]
+    total = np.zeros((width, outputs, width, outputs))
+    for start in range(0, len(matrix), BLOCK_ROWS):
+        block, weight = matrix[start : start + BLOCK_ROWS], weights[start : start + BLOCK_ROWS]
         chance = probabilities(linear_scores(block, coefficients))[-outputs:]
         padded = np.vstack([block.T, np.ones(len(block))])
-        crossed = (padded[:, None] * (chance * np.sqrt(weight))).reshape(width * outputs, -1)
         if outputs == 1:
-            padded *= np.sqrt(weight * chance[0] * (1 - chance[0]))
-            hessian[:, 0, :, 0] += padded @ padded.T
-            continue
-        hessian -= (crossed @ crossed.T).reshape(hessian.shape)
+            chance *= 1 - chance
+        else:
+            crossed = (padded[:, None] * (chance * np.sqrt(weight))).reshape(width * outputs, -1)
+            total -= (crossed @ crossed.T).reshape(total.shape)
         for output in range(outputs):
             scaled = padded * np.sqrt(weight * chance[output])
-            hessian[:, output, :, output] += scaled @ scaled.T
+            total[:, output, :, output] += scaled @ scaled.T
+    return total
+
+
+def hessian_guide(second: Floats) -> Floats:
+    size = second.shape[0] * second.shape[1]
     # Penalising the intercepts too only shortens steps, and makes the matrix invertible.
-    return np.linalg.inv(hessian.reshape(coefficients.size, -1) + np.eye(coefficients.size))
+    return np.linalg.inv(second.reshape(size, size) + np.eye(size))
+
+
+def diagonal_guide(matrix: Floats, weights: Floats, classes: int) -> Floats:
+    spread = np.append(np.einsum("ij,ij,i->j", matrix, matrix, weights), weights.sum())
+    return 1 / (spread[:, None] / classes + 1)
 
 
 def minimise(objective: Objective, start: Floats, guide: Floats, steps: int) -> tuple[Floats, bool]:
