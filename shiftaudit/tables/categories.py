@@ -1,0 +1,110 @@
+"""Group and class values as the user would write them, whatever format they came in."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+
+from shiftaudit.runtime.arrays import Ints
+from shiftaudit.tables.numerals import marks_of, with_point
+
+_DIGITS = re.compile("([0-9]+)")
+_INTEGER = re.compile("0|-?[1-9][0-9]*")
+_PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?")
+#: Numbers in form only: 007, a well such as 1E5, a telephone number, a full stop after a rank.
+_CODE = re.compile(r"[-+]?0[0-9].*|[0-9]+[eE][0-9]+|\+[0-9]{7,}")
+_FRACTION = re.compile(r"[0-9]+\.([0-9]*[1-9][0-9]*)")
+
+
+@dataclass(frozen=True, slots=True)
+class Categories:
+    """Each row's place among the sorted values. A missing value is None, and comes last."""
+
+    codes: Ints
+    values: tuple[str | None, ...]
+
+
+def categorise(codes: Ints, raw: Sequence[str | None]) -> Categories:
+    """Spell the raw texts that the codes point to, merge the equal ones and sort them."""
+    spelt = spell(raw)
+    distinct = list(dict.fromkeys(spelt))
+    values = tuple(distinct[index] for index in natural_order(distinct))
+    if list(values) == spelt:
+        return Categories(codes, values)
+    place = {value: index for index, value in enumerate(values)}
+    return Categories(np.array([place[value] for value in spelt], np.int32).take(codes), values)
+
+
+def spell(raw: Sequence[str | None]) -> list[str | None]:
+    """One spelling for each value among a whole column's distinct texts: `25.0` is `25`."""
+    odd = [text for text in raw if text is not None and not _INTEGER.fullmatch(text)]
+    spelt = {text: text.lower() for text in odd if text.lower() in ("true", "false")}
+    spelt |= _spell_numbers(odd)
+    return [text and spelt.get(text, text) for text in raw]
+
+
+def spell_one(text: str) -> str:
+    """The spelling of a value that stands alone, such as one given in an option."""
+    return spell([text.strip()])[0] or ""
+
+
+def natural_order(values: Sequence[str | None]) -> list[int]:
+    """The indices that sort values: numbers by size, then text with `a2` before `a10`."""
+    versions = are_versions(fraction_forms(value for value in values if value))
+
+    def key(value: str | None) -> tuple[object, ...]:
+        if value is None:
+            return (2,)
+        if not versions and _PLAIN_NUMBER.fullmatch(value):
+            return 0, float(value), value
+        # One string compares much faster than a list of pieces.
+        pieces = _DIGITS.split(value.casefold())
+        pieces[1::2] = [digits.zfill(24) for digits in pieces[1::2]]
+        return 1, "".join(pieces), value
+
+    keys = [key(value) for value in values]
+    return sorted(range(len(values)), key=keys.__getitem__)
+
+
+def fraction_forms(texts: Iterable[str]) -> set[tuple[int, bool]]:
+    """How many digits follow the point in numbers that are not whole, and if the last is 0."""
+    matches = (_FRACTION.fullmatch(text) for text in texts if "." in text)
+    return {(len(match[1]), match[1].endswith("0")) for match in matches if match}
+
+
+def are_versions(forms: set[tuple[int, bool]]) -> bool:
+    """No program pads only some of its numbers, so beside `1.9` the zero of `1.10` counts."""
+    padded = [width for width, zero in forms if zero and width <= 3]
+    return bool(padded) and min(width for width, _ in forms) < max(padded)
+
+
+def _spell_numbers(texts: list[str]) -> dict[str, str]:
+    marks = {}
+    for text in texts:
+        if found := marks_of(text):
+            marks[text] = found
+        elif _DIGITS.search(text):
+            # Beside 1.0.1 or A7, a 1.0 is a name too.
+            return {}
+    if are_versions(fraction_forms(marks)):
+        return {}
+    shown = {found for found in marks.values() if len(found) == 1}
+    spelt = {}
+    for text, found in marks.items():
+        if len(found) == 2 and len(shown) == 1:
+            [found] = shown
+        if not (_CODE.fullmatch(text) or (len(found) == 2 and "," in text)):
+            spelt[text] = _shortest(with_point(text, found[0])) or text
+    return spelt
+
+
+def _shortest(number: str) -> str | None:
+    value = float(number)
+    if not abs(value) < 1e40:
+        return repr(value) if np.isfinite(value) else None
+    if not value.is_integer():
+        return repr(value)
+    # A float would round a long ID.
+    return str(int(value) if abs(value) < 2**53 else int(Decimal(number)))

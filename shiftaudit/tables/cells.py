@@ -1,0 +1,194 @@
+"""Columns of any Arrow type as a few plain ones, and as codes into their distinct texts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from shiftaudit.runtime.arrays import Array, Bools, Ints
+from shiftaudit.tables.arrays import (
+    chunks_of,
+    from_numpy,
+    in_one_piece,
+    nulls_of,
+    pc,
+    text_array,
+    text_bytes,
+    to_numpy,
+    with_nulls,
+)
+
+#: Integers that span less than this are coded by subtraction, with no hashing.
+_SMALL_SPAN = 2**20
+
+
+def is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_dictionary(kind))
+
+
+def is_time(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_timestamp(kind) or pa.types.is_date(kind))
+
+
+def is_list(kind: pa.DataType) -> bool:
+    lists = pa.ListType, pa.LargeListType, pa.FixedSizeListType
+    return isinstance(kind, (*lists, pa.ListViewType, pa.LargeListViewType))
+
+
+def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The same values as numbers, booleans, times, lists, text or a dictionary of text."""
+    kind = column.type
+    if isinstance(kind, pa.BaseExtensionType):
+        return plain(pa.chunked_array([c.storage for c in column.chunks], kind.storage_type))
+    if pa.types.is_run_end_encoded(kind):
+        return plain(pc.run_end_decode(column))
+    if pa.types.is_dictionary(kind):
+        if kind == pa.dictionary(pa.int32(), pa.string()):
+            return column
+        chunks = [
+            pa.DictionaryArray.from_arrays(
+                chunk.indices.cast(pa.int32()),
+                in_one_piece(as_text(plain(pa.chunked_array([chunk.dictionary])))),
+            )
+            for chunk in column.chunks
+        ]
+        return pa.chunked_array(chunks, pa.dictionary(pa.int32(), pa.string()))
+    if pa.types.is_float16(kind):
+        return column.cast(pa.float32())
+    if pa.types.is_duration(kind):
+        per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit]
+        return pa.chunked_array([from_numpy(to_numpy(column, np.nan) / per_second)])
+    if is_number(kind) or is_time(kind) or is_list(kind) or kind in (pa.bool_(), pa.string()):
+        return column
+    # Decimals go through text too, which rounds them correctly and keeps long IDs exact.
+    return column.cast(pa.string())
+
+
+def as_text(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """A plain column as text, with times as a person would write them."""
+    if column.type == pa.string():
+        return column
+    if pa.types.is_floating(column.type):
+        column = with_nulls(column, np.isnan(to_numpy(column)))
+    texts = column.cast(pa.string())
+    if pa.types.is_timestamp(column.type):
+        return pc.replace_substring_regex(texts, r" 00:00:00(\.0+)?$|\.0+(Z|[+-]\d+)?$", r"\2")
+    return texts
+
+
+def trimmed(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Text without the spaces round it, and null where nothing is left."""
+    if all(map(_is_tidy, chunks_of(texts))):
+        return texts
+    texts = pc.utf8_trim_whitespace(texts)
+    return with_nulls(texts, to_numpy(pc.binary_length(texts), 1) == 0)
+
+
+def joined(columns: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """Plain columns end to end. Where their types differ, text holds them all exactly."""
+    kinds = {column.type for column in columns}
+    if len(kinds) > 1:
+        columns = [as_text(column) for column in columns]
+    return pa.chunked_array([c for column in columns for c in column.chunks], columns[0].type)
+
+
+def encode(column: pa.ChunkedArray) -> tuple[Ints, pa.StringArray]:
+    """Codes into the distinct trimmed texts that occur, of which one is null if any is missing."""
+    if column.null_count == len(column):
+        return np.zeros(len(column), np.int32), pa.nulls(min(len(column), 1), pa.string())
+    codes, texts = _by_subtraction(column) or _by_hashing(column)
+    if column.null_count:
+        codes = np.where(nulls_of(column), np.int32(len(texts)), codes)
+        texts = pa.concat_arrays([texts, pa.nulls(1, pa.string())])
+    occurs = _occurring(codes, len(texts))
+    if not occurs.all():
+        codes = (np.cumsum(occurs, dtype=np.int32) - 1).take(codes)
+        texts = _selected(texts, occurs)
+    tidy = trimmed(texts)
+    # The dictionary of a categorical may hold one value twice.
+    if texts.null_count > 1 or (tidy is not texts and not tidy.equals(texts)):
+        merged = pc.dictionary_encode(tidy, null_encoding="encode")
+        return to_numpy(merged.indices).take(codes), merged.dictionary
+    return codes, texts
+
+
+def _by_subtraction(column: pa.ChunkedArray) -> tuple[Ints, pa.StringArray] | None:
+    if pa.types.is_boolean(column.type):
+        return to_numpy(column).astype(np.int32), text_array(["false", "true"])
+    if column.type == pa.string():
+        characters = _single_characters(column)
+        if characters is None:
+            return None
+        low, high = int(characters.min()), int(characters.max())
+        codes = np.subtract(characters, low, dtype=np.int32)
+        return codes, text_array(map(chr, range(low, high + 1)))
+    if not is_number(column.type):
+        return None
+    pieces = [to_numpy(chunk, 0) for chunk in chunks_of(column)]
+    low = np.min([piece.min() for piece in pieces]).item()
+    high = np.max([piece.max() for piece in pieces]).item()
+    if not (high - low < min(_SMALL_SPAN, len(column) + 256) and abs(low) < 2**30):
+        return None
+    codes, start = np.empty(len(column), np.int32), 0
+    for piece in pieces:
+        whole = codes[start : start + len(piece)]
+        whole[:] = piece
+        if piece.dtype.kind == "f" and not (whole == piece).all():
+            return None
+        start += len(piece)
+    if low:
+        codes -= int(low)
+    values = np.arange(int(low), int(high) + 1)
+    few = len(values) < 10_000
+    return codes, text_array(map(str, values.tolist())) if few else as_text(from_numpy(values))
+
+
+def _single_characters(column: pa.ChunkedArray) -> Array | None:
+    """The bytes of a column such as 0/1 labels, where every cell is one."""
+    pieces = []
+    for bounds, data in map(text_bytes, chunks_of(column)):
+        if bounds[-1] - bounds[0] != len(bounds) - 1 or (bounds[1:] == bounds[:-1]).any():
+            return None
+        pieces.append(data[bounds[0] : bounds[-1]])
+    return np.concatenate(pieces)
+
+
+def _by_hashing(column: pa.ChunkedArray) -> tuple[Ints, pa.StringArray]:
+    if not pa.types.is_dictionary(column.type):
+        column = column.dictionary_encode()
+    elif any(chunk.dictionary.null_count for chunk in column.chunks):
+        column = as_text(column).dictionary_encode()
+    else:
+        column = column.unify_dictionaries()
+    chunks = chunks_of(column)
+    codes = to_numpy(pa.chunked_array([chunk.indices for chunk in chunks]))
+    return codes, as_text(chunks[-1].dictionary)
+
+
+def _occurring(codes: Ints, count: int) -> Bools:
+    occurs = np.zeros(count, bool)
+    # Most columns show all their values in a small sample.
+    occurs[codes[:: max(1, len(codes) // (50 * count + 1000))]] = True
+    if not occurs.all():
+        occurs[codes] = True
+    return occurs
+
+
+def _selected(texts: pa.StringArray, keep: Bools) -> pa.StringArray:
+    if len(texts) > 10_000:
+        return texts.filter(from_numpy(keep))
+    return text_array(text for text, kept in zip(texts.to_pylist(), keep, strict=True) if kept)
+
+
+def _is_tidy(chunk: pa.StringArray) -> bool:
+    """Whether every cell starts and ends with a visible ASCII character."""
+    bounds, data = text_bytes(chunk)
+    filled = bounds[1:] > bounds[:-1]
+    if np.count_nonzero(filled | nulls_of(chunk)) < len(chunk):
+        return False
+    edges = np.concatenate([data[bounds[:-1][filled]], data[bounds[1:][filled] - 1]])
+    return bool((edges.view(np.int8) > ord(" ")).all())

@@ -1,0 +1,72 @@
+"""What a column holds, judged from its type or, for text, from its cells."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+
+from shiftaudit.tables.arrays import chunks_of, matching, nulls_of, text_bytes
+from shiftaudit.tables.cells import as_text, encode, is_list, is_number, is_time, trimmed
+from shiftaudit.tables.numbers import cast_numbers, missing_numbers, numerals_in, stray_word
+from shiftaudit.tables.numerals import NUMBER, PADDED
+from shiftaudit.tables.origins import BadCell
+from shiftaudit.tables.times import TIME
+
+Kind: TypeAlias = Literal["number", "text", "category", "boolean", "time", "list"]
+
+_ITEM = f"(?:{NUMBER['.']}|(?i:nan))"
+_WRITTEN: dict[Kind, str] = {
+    "boolean": "(?i:true|false)",
+    "time": TIME,
+    "list": rf"\[\s*{_ITEM}(?:[,\s]+{_ITEM})*\s*\]",
+}
+
+
+def kind_of(column: pa.ChunkedArray) -> Kind:
+    if is_number(column.type):
+        return "number"
+    if is_time(column.type):
+        return "time"
+    if is_list(column.type):
+        return "list"
+    if pa.types.is_boolean(column.type):
+        return "boolean"
+    if column.type == pa.string():
+        column = trimmed(column)
+        if cast_numbers(column) is not None:
+            return "text" if _has_padded_codes(column) else "number"
+    codes, texts = encode(column)
+    present = ~missing_numbers(texts)
+    numerals = numerals_in(texts)
+    words = present & ~numerals
+    if not words.any():
+        return "text" if matching(texts, PADDED).any() else "number"
+    if not numerals.any():
+        written = (kind for kind, form in _WRITTEN.items() if matching(texts, form)[present].all())
+        return next(written, "text")
+    counts = np.bincount(codes, minlength=len(texts))
+    share = counts[numerals].sum() / counts[present].sum()
+    # Many different words are names, as in a column of ticket numbers; a few are slips or marks.
+    few_words = words.sum() <= 3 and (share >= 0.5 or numerals.sum() > 10)
+    if (few_words or share >= 0.9) and not matching(texts, PADDED).any():
+        stray = stray_word(trimmed(as_text(column)), int(words[codes].argmax()))
+        raise BadCell(stray.row, f"{stray.problem} If the column is not numbers, use --as-text.")
+    return "text"
+
+
+def sorts_of_cell(column: pa.ChunkedArray) -> set[str]:
+    """Whether a column holds numbers and whether it holds words, missing marks aside."""
+    _, texts = encode(column)
+    numerals = numerals_in(texts)
+    sorts = {"numbers": numerals, "words": ~(numerals | missing_numbers(texts))}
+    return {sort for sort, cells in sorts.items() if cells.any()}
+
+
+def _has_padded_codes(numbers: pa.ChunkedArray) -> bool:
+    for chunk in chunks_of(numbers):
+        bounds, data = text_bytes(chunk)
+        starts = bounds[:-1][(np.diff(bounds) > 1) & ~nulls_of(chunk)]
+        suspect = (data[starts] == ord("0")) & (data[starts + 1] >= ord("0"))
+        if suspect.any() and matching(chunk, PADDED).any():
+            return True
+    return False

@@ -1,0 +1,155 @@
+"""CSV and its kin. Every cell is read as text, since only its role can say what it means."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.tables.limits import MAX_ROW_BYTES
+from shiftaudit.tables.readers.base import PART_ROWS, Block, Pending, Reader, check_width
+from shiftaudit.tables.readers.layout import DELIMITERS, find_layout, ragged
+from shiftaudit.tables.readers.records import (
+    filled_width,
+    may_have_blank_rows,
+    records,
+    whole_rows,
+)
+from shiftaudit.tables.readers.streams import TextFile, is_clean_text, line_ends
+
+_HEAD_BYTES = 2**16
+_MAX_CHUNK_BYTES = 2**23
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)")
+
+
+class DelimitedReader(Reader):
+    columnar = False
+
+    def __init__(
+        self,
+        file: TextFile,
+        wanted: Collection[str],
+        names: Sequence[str],
+        delimiters: str = DELIMITERS,
+    ) -> None:
+        head = _head(file)
+        self._file = file
+        self._layout = find_layout(file.name, file.text_of(head, 1), delimiters, wanted, names)
+        check_width(file.name, self._layout.width)
+        above = islice(_LINE.finditer(head), self._layout.skipped_lines)
+        self._start = max((line.end() for line in above), default=0)
+        row_bytes = len(head) // (line_ends(head) + 1) + 1
+        self._chunk_bytes = min(max(row_bytes * PART_ROWS, _HEAD_BYTES), _MAX_CHUNK_BYTES)
+        self.decimal_mark = self._layout.decimal_mark
+        self.identity = file, self._layout
+        skipped = counted(self._layout.titles, "line")
+        notes = (
+            [f"Skipped {skipped} above the table in {file.name}."] if self._layout.titles else []
+        )
+        super().__init__(file.name, self._layout.header, notes)
+
+    def blocks(self, indices: Sequence[int]) -> Iterator[Pending]:
+        for number, (chunk, regular) in enumerate(self._chunks()):
+            load = partial(self._load, chunk, number, regular, indices)
+            yield Pending(load, 2 * len(chunk) / self._chunk_bytes)
+
+    def place(self, line: int) -> str:
+        return f"{self.name}, line {line}"
+
+    def _chunks(self) -> Iterator[tuple[bytes, bool]]:
+        """The rows in chunks, each with whether Arrow reads its quotes as they were meant."""
+        pieces, rest, skip, count = self._file.chunks(self._chunk_bytes), b"", self._start, 0
+        final = False
+        while not final:
+            piece = next(pieces, None)
+            final = piece is None
+            text = rest + (piece or b"")[skip:]
+            skip = max(0, skip - len(piece or b""))
+            cut = whole_rows(text, self._layout.delimiter, final)
+            if cut.unclosed is not None:
+                line = self._first_line(count) + line_ends(text[: cut.unclosed])
+                raise InputError(
+                    f"{self.place(line)}: a quote opens here and is never closed. "
+                    'Close it, and write a quote inside a cell as "".'
+                )
+            rest = text[cut.end :]
+            if len(rest) > MAX_ROW_BYTES:
+                raise self._file.overlong(self._first_line(count) + line_ends(text[: cut.end]))
+            if cut.end:
+                text = text[: cut.end]
+                yield text, cut.regular
+                count += 1
+
+    def _load(self, chunk: bytes, number: int, regular: bool, indices: Sequence[int]) -> Block:
+        if not is_clean_text(chunk):
+            self._file.text_of(chunk, self._first_line(number))
+        table, named = None, len(self.header)
+        if regular and not may_have_blank_rows(chunk, self._layout.delimiter):
+            with suppress(pa.ArrowInvalid):
+                table = self._parse(chunk, indices, self._layout.width)
+        trailing = [] if table is None else table.columns[len(indices) or 1 :]
+        if table is None or any(column.null_count < len(column) for column in trailing):
+            table = self._parse(self._rewritten(chunk, number), indices, named)
+        return Block(table.columns[: len(indices)], table.num_rows, partial(self._locate, number))
+
+    def _parse(self, chunk: bytes, indices: Sequence[int], width: int) -> pa.Table:
+        """The wanted columns, then the unnamed ones that should be empty."""
+        wanted = [str(index) for index in [*(indices or [0]), *range(len(self.header), width)]]
+        return arrow_csv.read_csv(
+            pa.BufferReader(chunk),
+            arrow_csv.ReadOptions(
+                column_names=[str(index) for index in range(width)],
+                use_threads=False,
+                block_size=len(chunk) + 1,
+            ),
+            arrow_csv.ParseOptions(delimiter=self._layout.delimiter, newlines_in_values=True),
+            arrow_csv.ConvertOptions(
+                include_columns=wanted,
+                column_types=dict.fromkeys(wanted, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+
+    def _rewritten(self, chunk: bytes, number: int) -> bytes:
+        """The same rows in the strict form that Arrow takes, or the reason that there is none."""
+        width, strict = len(self.header), io.StringIO()
+        writer = csv.writer(strict, delimiter=self._layout.delimiter)
+        for above, cells in records(chunk.decode(), self._layout.delimiter):
+            if len(cells) != width and not filled_width(cells) <= width <= len(cells):
+                raise ragged(self.place(self._first_line(number) + above), len(cells), width)
+            writer.writerow(cells[:width])
+        return strict.getvalue().encode() + b"\n"
+
+    def _first_line(self, number: int) -> int:
+        """Lines are counted only for a message, by reading the file again."""
+        earlier = sum(line_ends(chunk) for chunk, _ in islice(self._chunks(), number))
+        return self._layout.skipped_lines + earlier + 1
+
+    def _locate(self, number: int, row: int) -> str:
+        chunk, _ = next(islice(self._chunks(), number, None))
+        above, _ = next(islice(records(chunk.decode(), self._layout.delimiter), row, None), (0, []))
+        return self.place(self._first_line(number) + above)
+
+
+def _head(file: TextFile) -> bytes:
+    """Enough whole lines to find the header in."""
+    head, lines = b"", 0
+    for chunk in file.chunks(_HEAD_BYTES):
+        head += chunk
+        lines += chunk.count(b"\n") or chunk.count(b"\r")
+        if len(head) >= _HEAD_BYTES and (lines > 20 or len(head) > MAX_ROW_BYTES):
+            if lines < 2 and is_clean_text(head[:1]):
+                raise file.overlong(lines + 1)
+            head = head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1]
+            break
+    first = head[: max(0, head.find(b"\n"))]
+    check_width(file.name, max(first.count(mark.encode()) for mark in DELIMITERS) + 1)
+    return head

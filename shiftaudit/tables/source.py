@@ -1,0 +1,199 @@
+"""The way in for every command: open a table, find its columns, then read it whole or in parts."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from shiftaudit.options.reading import ReadOptions
+from shiftaudit.runtime.errors import InputError, listing, suggestion
+from shiftaudit.runtime.parallel import Workers
+from shiftaudit.tables.cells import joined
+from shiftaudit.tables.discovery import find_table, header_words
+from shiftaudit.tables.filtering import rows_meeting
+from shiftaudit.tables.numerals import marks_of
+from shiftaudit.tables.origins import Origin, Span
+from shiftaudit.tables.readers.base import Block, Pending
+from shiftaudit.tables.stack import Member, Names, open_members
+from shiftaudit.tables.table import Table
+from shiftaudit.tables.where import Condition, parse_rules, print_rule
+
+
+def open_source(options: ReadOptions, data: Sequence[object] | None = None) -> "Source":
+    """Open `data`, or the options' own table, or the one table here that has the named columns."""
+    data = options.data if data is None else data
+    notes = []
+    if not data:
+        data = [find_table(options)]
+        notes.append(f"No table was named, so {data[0]} was read: the only one here that fits.")
+    members = open_members(data, options, header_words(options))
+    first = data[0]
+    name = os.fspath(first) if isinstance(first, str | os.PathLike) else members[0].reader.name
+    name = "stdin" if name == "-" else name
+    if len(data) > 1:
+        name = f"{name} and {len(data) - 1} more"
+    return Source(name, members, options, notes)
+
+
+class Source:
+    """A table whose header is known and whose rows are yet to be read."""
+
+    def __init__(
+        self, name: str, members: Sequence[Member], options: ReadOptions, notes: list[str]
+    ) -> None:
+        self.name, self._members, self._options = name, members, options
+        self.notes = notes + [note for member in members for note in member.reader.notes]
+        self._names = Names(
+            [n for n in members[0].names.all if all(m.names.find(n) for m in members[1:])]
+        )
+        self.names = self._names.all
+        self._note_unshared()
+        self._conditions = [
+            replace(condition, column=self.resolve(condition.column, "--where"))
+            for condition in parse_rules(options.where)
+        ]
+        self._origin = Origin(
+            name=name,
+            files=[member.reader.name for member in members],
+            decimal_marks=[member.reader.decimal_mark for member in members],
+            scan=partial(_scan, members),
+            categorical=frozenset(filter(members[0].is_categorical, self.names)),
+            textual=frozenset(
+                column
+                for text in options.as_text
+                for column in self.resolve_list(text, "--as-text")
+            ),
+            date_format=options.date_format,
+        )
+
+    def find(self, name: str) -> str | None:
+        """The column of exactly this name, or else the only one in another letter case."""
+        return self._names.find(name)
+
+    def resolve(self, name: str, flag: str) -> str:
+        if (found := self.find(name)) is not None:
+            return found
+        lacking = next((m for m in self._members if not m.names.find(name)), self._members[0])
+        where, names = lacking.reader.name, lacking.names.all
+        if alike := lacking.names.alike(name):
+            raise InputError(f"{flag} {name}: {where} has {listing(alike)}. Give one exactly.")
+        hint = suggestion(name, names) or f" It has {listing(names, limit=12)}."
+        if 3 * sum(bool(marks_of(text)) for text in names) >= len(names):
+            hint += " If the file has no header, name its columns with --names."
+        raise InputError(f"{flag}: {where} has no column {name!r}.{hint}")
+
+    def resolve_list(self, text: str, flag: str) -> list[str]:
+        """The columns in `a,b`. A column whose own name holds the comma wins over the split."""
+        pieces, columns = text.split(","), []
+        while pieces:
+            count = next(
+                (n for n in range(min(len(pieces), 20), 1, -1) if self.find(",".join(pieces[:n]))),
+                1,
+            )
+            columns.append(self.resolve(",".join(pieces[:count]).strip(), flag))
+            del pieces[:count]
+        return columns
+
+    def read(self, columns: Sequence[str] | None = None) -> Table:
+        """Every row that --where keeps."""
+        plan = self._plan(self.names if columns is None else columns)
+        loaded = Workers(self._options.jobs).stream(_load, self._runs(plan.needed))
+        blocks = [block for run in loaded for block in run]
+        self.require_rows(sum(block.rows for _, block in blocks), filtered=False)
+        scan = partial(_scan_loaded, plan.needed, blocks)
+        table = replace(plan, origin=replace(plan.origin, scan=scan)).table(blocks)
+        self.require_rows(table.rows)
+        return table
+
+    def parts(self, columns: Sequence[str]) -> Iterator[Callable[[], Table]]:
+        """The same rows in bounded memory. Calling a part decodes it, on any thread or machine."""
+        plan = self._plan(columns)
+        runs = self._runs(plan.needed)
+        first = next(runs, [])
+        self.require_rows(len(first), filtered=False)
+        yield partial(plan.load, first)
+        del first
+        for run in runs:
+            yield partial(plan.load, run)
+
+    def require_rows(self, rows: int, filtered: bool = True) -> None:
+        """Refuse a table with nothing in it. A caller of `parts` passes the sum of their rows."""
+        if rows:
+            return
+        if not (filtered and self._conditions):
+            raise InputError(f"{self.name} has no rows. Check the step that writes it.")
+        column = self._conditions[0].column
+        first = _Plan(self._origin, [column], [column], []).load(next(self._runs([column])))
+        values = [value for value in first.categories(column).values if value is not None]
+        raise InputError(
+            f"No row of {self.name} meets --where {print_rule(self._conditions)!r}. "
+            f"Column {column!r} holds {listing(values) or 'nothing'}."
+        )
+
+    def _plan(self, columns: Sequence[str]) -> "_Plan":
+        wanted = [name for text in columns for name in self.resolve_list(text, "Cannot read")]
+        needed = [*wanted, *(condition.column for condition in self._conditions)]
+        return _Plan(self._origin, list(dict.fromkeys(needed)), wanted, self._conditions)
+
+    def _runs(self, columns: Sequence[str]) -> Iterator[list[tuple[int, Pending]]]:
+        """Blocks in runs of about a part, each with the number of its file."""
+        run, share = [], 0.0
+        for file, member in enumerate(self._members):
+            for pending in member.blocks(columns):
+                run.append((file, pending))
+                share += pending.share
+                if share >= 1:
+                    yield run
+                    run, share = [], 0.0
+        if run:
+            yield run
+
+    def _note_unshared(self) -> None:
+        every = dict.fromkeys(name for member in self._members for name in member.names.all)
+        if unshared := [name for name in every if not self._names.alike(name)]:
+            self.notes.append(f"Left out, as some of the files lack them: {listing(unshared)}.")
+
+
+@dataclass(frozen=True, slots=True)
+class _Plan:
+    """How blocks become a table."""
+
+    origin: Origin
+    #: The wanted columns, and those that only --where reads.
+    needed: Sequence[str]
+    wanted: Sequence[str]
+    conditions: Sequence[Condition]
+
+    def load(self, run: list[tuple[int, Pending]]) -> Table:
+        return self.table(_load(run))
+
+    def table(self, blocks: list[tuple[int, Block]]) -> Table:
+        columns = {
+            name: joined([block.columns[index] for _, block in blocks])
+            for index, name in enumerate(self.needed)
+        }
+        spans = [Span(file, block.rows, block.locate) for file, block in blocks]
+        table = Table(self.origin, {name: columns[name] for name in self.wanted}, spans)
+        if not self.conditions:
+            return table
+        kept = np.flatnonzero(rows_meeting(replace(table, columns=columns), self.conditions))
+        return replace(table.take(kept), filtered=table.rows - len(kept))
+
+
+def _load(run: list[tuple[int, Pending]]) -> list[tuple[int, Block]]:
+    return [(file, pending.load()) for file, pending in run]
+
+
+def _scan(members: Sequence[Member], column: str) -> Iterator[tuple[int, pa.ChunkedArray]]:
+    for file, member in enumerate(members):
+        for pending in member.blocks([column]):
+            yield file, pending.load().columns[0]
+
+
+def _scan_loaded(
+    names: Sequence[str], blocks: list[tuple[int, Block]], column: str
+) -> Iterator[tuple[int, pa.ChunkedArray]]:
+    return ((file, block.columns[names.index(column)]) for file, block in blocks)

@@ -1,0 +1,172 @@
+"""Rows in memory. Cells stay as they were read until a column is asked for in a role."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+import pyarrow as pa
+
+from shiftaudit.runtime.arrays import Array, Floats, Ints
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.tables import cells
+from shiftaudit.tables.arrays import from_numpy, pc, text_array, to_numpy
+from shiftaudit.tables.categories import Categories, categorise
+from shiftaudit.tables.kinds import Kind, kind_of
+from shiftaudit.tables.numbers import decimal_marks, parse_matrix, parse_numbers
+from shiftaudit.tables.origins import BadCell, Origin, Span
+from shiftaudit.tables.times import date_orders, parse_times, typed_times
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns go by the names that their source resolved. Arrays may be read-only views."""
+
+    origin: Origin
+    columns: Mapping[str, pa.ChunkedArray]
+    spans: Sequence[Span]
+    #: Each row's place among the rows of the spans; None while it has them all, in order.
+    places: Ints | None = None
+    #: Rows that --where removed.
+    filtered: int = 0
+
+    @property
+    def name(self) -> str:
+        return self.origin.name
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.columns)
+
+    @property
+    def rows(self) -> int:
+        return int(self._starts[-1]) if self.places is None else len(self.places)
+
+    def kind(self, column: str) -> Kind:
+        """Numbers with a stray word among them are an error, never text."""
+        if column in self.origin.textual:
+            return "text"
+        if column in self.origin.categorical:
+            return "category"
+        with self._reading(column):
+            return kind_of(self.columns[column])
+
+    def numbers(self, column: str) -> Floats:
+        """float64, with NaN for missing."""
+        values = self.columns[column]
+        if cells.is_number(values.type) or pa.types.is_boolean(values.type):
+            return to_numpy(values, np.nan).astype(np.float64, copy=False)
+        self._refuse_lists(column)
+        texts = cells.as_text(values)
+        return self._by_file(
+            column,
+            texts,
+            lambda stretch, file: parse_numbers(stretch, partial(self._marks, column, file)),
+        )
+
+    def matrix(self, column: str) -> Floats:
+        """A column of lists, such as class probabilities or an embedding, as rows by width."""
+        with self._reading(column):
+            return parse_matrix(self.columns[column])
+
+    def times(self, column: str) -> Array:
+        """datetime64[us] in UTC, with NaT for missing. `Date,Time` joins two columns."""
+        pieces = [column] if column in self.columns else [p.strip() for p in column.split(",")]
+        self._refuse_lists(*pieces)
+        first, *rest = (self.columns[piece] for piece in pieces)
+        if cells.is_time(first.type) and not rest:
+            return typed_times(first)
+        texts = cells.trimmed(cells.as_text(first))
+        if rest:
+            others = [cells.trimmed(cells.as_text(other)) for other in rest]
+            texts = pc.binary_join_element_wise(texts, *others, text_array([" "])[0])
+        form = None if cells.is_time(first.type) else self.origin.date_format
+        return self._by_file(
+            column,
+            texts,
+            lambda stretch, file: parse_times(
+                stretch, form, partial(self._orders, pieces[0], file)
+            ),
+        )
+
+    def encode(self, column: str) -> tuple[Ints, pa.StringArray]:
+        """int32 codes into the distinct trimmed texts that occur; missing is a null entry."""
+        self._refuse_lists(column)
+        return cells.encode(self.columns[column])
+
+    def categories(self, column: str) -> Categories:
+        codes, texts = self.encode(column)
+        return categorise(codes, texts.to_pylist())
+
+    def arrow(self, column: str) -> pa.ChunkedArray:
+        values = self.columns[column]
+        if cells.is_text(values.type) and column not in self.origin.categorical:
+            return cells.trimmed(cells.as_text(values))
+        return values
+
+    def files(self) -> Categories:
+        """The file that each row came from, in the order given."""
+        files = np.array([span.file for span in self.spans], np.int32)
+        codes = np.repeat(files, [span.rows for span in self.spans])
+        codes = codes if self.places is None else codes[self.places]
+        return Categories(codes, tuple(self.origin.files))
+
+    def take(self, rows: Ints) -> "Table":
+        indices = from_numpy(rows)
+        columns = {name: values.take(indices) for name, values in self.columns.items()}
+        places = rows if self.places is None else self.places[rows]
+        return replace(self, columns=columns, places=places)
+
+    def locate(self, row: int) -> str:
+        """Where a row is in its file: `preds.csv, line 17`."""
+        place = int(row if self.places is None else self.places[row])
+        span = int(np.searchsorted(self._starts, place, side="right")) - 1
+        return self.spans[span].locate(place - int(self._starts[span]))
+
+    @cached_property
+    def _starts(self) -> Ints:
+        return np.cumsum([0, *(span.rows for span in self.spans)])
+
+    def _by_file(
+        self, column: str, texts: pa.ChunkedArray, parse: Callable[[pa.ChunkedArray, int], Array]
+    ) -> Array:
+        """Stacked files may each write their numbers and dates in their own way."""
+        if len({span.file for span in self.spans}) == 1 or not self.rows:
+            with self._reading(column):
+                return parse(texts, self.spans[0].file)
+        files = self.files().codes
+        order = np.argsort(files, kind="stable")
+        texts, start, pieces = texts.take(from_numpy(order)), 0, []
+        for rows in np.split(order, np.flatnonzero(np.diff(files[order])) + 1):
+            with self._reading(column, rows):
+                pieces.append(parse(texts[start : start + len(rows)], int(files[rows[0]])))
+            start += len(rows)
+        values = np.empty(self.rows, pieces[0].dtype)
+        values[order] = np.concatenate(pieces)
+        return values
+
+    def _marks(self, column: str, file: int) -> set[str]:
+        shown = self.origin.survey(column, decimal_marks)
+        nearby = self.origin.decimal_marks[file]
+        return shown[file] or ({nearby} if nearby else set().union(*shown))
+
+    def _orders(self, column: str, file: int) -> set[str]:
+        shown = self.origin.survey(column, date_orders)
+        return shown[file] or set().union(*shown)
+
+    def _refuse_lists(self, *columns: str) -> None:
+        for column in columns:
+            if cells.is_list(self.columns[column].type):
+                raise InputError(
+                    f"{self.name}: column {column!r} holds a list in each row, "
+                    "where one value is needed. Use another column."
+                )
+
+    @contextmanager
+    def _reading(self, column: str, rows: Ints | None = None) -> Iterator[None]:
+        try:
+            yield
+        except BadCell as bad:
+            place = self.locate(bad.row if rows is None else rows[bad.row])
+            raise InputError(f"{place}: column {column!r} holds {bad.problem}") from None

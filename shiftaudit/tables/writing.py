@@ -1,0 +1,42 @@
+"""Per-row output, as CSV or Parquet."""
+
+from pathlib import Path
+
+import pyarrow as pa
+
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.files import atomic_writer
+from shiftaudit.tables.arrays import pc, text_array
+from shiftaudit.tables.cells import as_text, is_list, plain
+
+
+def check_rows_path(path: str | Path) -> None:
+    """Refuse a name that `write_rows` would, before the work is done."""
+    if Path(path).suffix.lower() not in (".csv", ".parquet"):
+        raise InputError(
+            f"--write-rows takes a name ending in .csv or .parquet, not {str(path)!r}."
+        )
+
+
+def write_rows(rows: pa.Table, path: str | Path) -> None:
+    """Write the whole file or none of it. Cells are written as they are, with text in quotes."""
+    check_rows_path(path)
+    with atomic_writer(path) as stream:
+        if Path(path).suffix.lower() == ".parquet":
+            from pyarrow import parquet
+
+            parquet.write_table(rows, stream)
+        else:
+            from pyarrow import csv
+
+            columns = [_flat(plain(column)) for column in rows.columns]
+            csv.write_csv(pa.Table.from_arrays(columns, rows.column_names), stream)
+
+
+def _flat(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A list as `[0.1, 0.9]`, which reads back as one."""
+    if not is_list(column.type):
+        return as_text(column) if pa.types.is_temporal(column.type) else column
+    opening, closing, comma, nothing = text_array(["[", "]", ", ", ""])
+    items = pc.binary_join(column.cast(pa.list_(pa.string())), comma)
+    return pc.binary_join_element_wise(opening, items, closing, nothing)
