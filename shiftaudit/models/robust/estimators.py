@@ -36,7 +36,7 @@ class _Robust(BaseEstimator):  # type: ignore[misc]
         l2: float | None = None,
         eta: float | None = None,
         adjustment: float | None = None,
-        alpha: float | None = None,
+        worst_share: float | None = None,
         first_epochs: int | None = None,
         upweight: float | None = None,
         c: float | None = None,
@@ -55,7 +55,7 @@ class _Robust(BaseEstimator):  # type: ignore[misc]
         self.l2 = l2
         self.eta = eta
         self.adjustment = adjustment
-        self.alpha = alpha
+        self.worst_share = worst_share
         self.first_epochs = first_epochs
         self.upweight = upweight
         self.c = c
@@ -80,7 +80,8 @@ class _Robust(BaseEstimator):  # type: ignore[misc]
         recipe = self._recipe()
         if recipe.needs_groups and groups is None:
             raise InputError(f"{recipe.name} needs each row's group: fit(X, y, groups=...).")
-        x, labels = validate_data(self, X, y, y_numeric=is_regressor(self), **self._array_rules())
+        rules = {"y_numeric": is_regressor(self), "ensure_min_samples": 2, **self._array_rules()}
+        x, labels = validate_data(self, X, y, **rules)
         check_consistent_length(x, sample_weight, groups, clusters)
         targets, loss = self._targets(labels)
         codes = np.zeros(len(x), np.int64) if groups is None else _codes(groups)

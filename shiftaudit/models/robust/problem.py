@@ -18,7 +18,7 @@ Judge: TypeAlias = Callable[[Floats], Badness]
 
 #: Unless told otherwise, a run takes about this many steps, within these many epochs.
 USUAL_STEPS = 3000
-FEWEST_EPOCHS, MOST_EPOCHS = 3, 100
+FEWEST_EPOCHS, MOST_EPOCHS = 3, 60
 
 
 class Predictor(Protocol):

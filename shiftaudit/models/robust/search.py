@@ -88,7 +88,7 @@ def best_run(runs: Iterable[Run | None]) -> Run | None:
 
 def check_setting(name: str, value: float) -> None:
     wanted = None
-    if name == "alpha" and not 0 < value <= 1:
+    if name == "worst_share" and not 0 < value <= 1:
         wanted = "a share above 0 and at most 1"
     elif name == "first_epochs" and (value < 1 or value % 1):
         wanted = "a whole number of at least 1"

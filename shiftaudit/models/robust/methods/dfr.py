@@ -25,7 +25,7 @@ MOST_HEAD_ROWS = 4000
 
 class Dfr(Method):
     name = "dfr"
-    grid: ClassVar[Grid] = {"c": (0.1, 1, 0.3, 0.03)}
+    grid: ClassVar[Grid] = {"c": (1, 3, 0.3, 0.1)}
     late_settings = ("c",)
     for_worst_group = True
     wraps = False

@@ -12,7 +12,7 @@ from shiftaudit.runtime.arrays import Floats, Ints
 
 class GroupDro(Reweight):
     name = "group-dro"
-    grid: ClassVar[Grid] = {"eta": (0.01, 0.001, 0.1), "adjustment": (0, 2)}
+    grid: ClassVar[Grid] = {"eta": (0.01, 0.1), "adjustment": (0, 2)}
     wraps = False
 
     def __init__(self, problem: Problem, settings: Settings, rng: np.random.Generator) -> None:

@@ -1,0 +1,86 @@
+"""A model from `train`, with all that it takes to serve it on raw rows."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from shiftaudit.models.features import Features
+from shiftaudit.models.preprocessing import Preprocessor
+from shiftaudit.models.reading import read_features
+from shiftaudit.models.robust.boosted import BoostedTrees
+from shiftaudit.models.robust.network import Network
+from shiftaudit.options.reading import ReadOptions
+from shiftaudit.runtime.arrays import Array, Floats
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.tables.extraction import at_or_above
+from shiftaudit.tables.source import open_source
+
+#: In standard deviations. Keeps a wild value within float32, which would otherwise overflow.
+FURTHEST = 1e15
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TrainedModel:
+    """Takes a DataFrame, an Arrow table or a path with the feature columns; others are ignored."""
+
+    method: str
+    settings: Mapping[str, float]
+    label: str
+    #: As the label column held them; none for regression. Of two, the positive one is last.
+    classes: tuple[str | float | bool, ...]
+    #: A probability at or above this is a positive prediction.
+    threshold: float | None
+    #: The kind of column that each feature was read from.
+    features: Mapping[str, str]
+    preprocessor: Preprocessor = field(repr=False)
+    predictor: Network | BoostedTrees = field(repr=False)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        return np.array(list(self.features), dtype=object)
+
+    @property
+    def classes_(self) -> Array:
+        """The order of `predict_proba`'s columns."""
+        if not self.classes:
+            raise AttributeError("A regression model has no classes.")
+        return np.array(self.classes, dtype=object if isinstance(self.classes[0], str) else None)
+
+    def predict(self, rows: object) -> Array:
+        """A label, or a number, for each row."""
+        predictions = self._predictions(rows)
+        if not self.classes:
+            return predictions
+        if self.threshold is None:
+            return self.classes_.take(predictions.argmax(axis=1))
+        return self.classes_.take(at_or_above(predictions[:, 1], self.threshold))
+
+    def predict_proba(self, rows: object) -> Floats:
+        """Rows × classes."""
+        if not self.classes:
+            raise InputError(f"This model predicts {self.label!r} as a number. Use predict.")
+        return self._predictions(rows)
+
+    def _predictions(self, rows: object) -> Floats:
+        source = open_source(ReadOptions(), [rows])
+        names = {source.resolve(name, "The model's features"): name for name in self.features}
+        stored = {found: self.features[name] for found, name in names.items()}
+        read = read_features(source.read(list(names)), list(names), stored)
+        features = Features(tuple(replace(column, name=names[column.name]) for column in read))
+        widths = Counter(self.preprocessor.sources)
+        for column in features:
+            if column.kind == "list" and column.values.shape[1] != widths[column.name]:
+                raise InputError(
+                    f"{source.name}: the lists in {column.name!r} have {column.values.shape[1]} "
+                    f"values, and the model was trained on {widths[column.name]}."
+                )
+        return self.predictor.predict(network_inputs(self.preprocessor, features))
+
+
+def network_inputs(preprocessor: Preprocessor, features: Features) -> Floats:
+    """Row-major, since training gathers whole rows."""
+    with np.errstate(over="ignore"):
+        matrix = np.ascontiguousarray(preprocessor.transform(features, np.float32))
+    return matrix.clip(-FURTHEST, FURTHEST, out=matrix)
