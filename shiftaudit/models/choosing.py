@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -13,6 +13,7 @@ from shiftaudit.runtime.arrays import Floats
 from shiftaudit.runtime.errors import InputError, listing
 from shiftaudit.tables.source import Source
 from shiftaudit.tables.table import Table
+from shiftaudit.tables.usual_names import LABEL_NAMES, PRED_NAMES, SCORE_NAMES, is_class_score
 
 LABEL = "the label"
 #: With fewer rows, distinct or rising values are too likely to be chance.
@@ -21,11 +22,9 @@ FEWEST_ROWS_TO_JUDGE = 20
 _ID = r"(.*_)?(id|uuid|guid|idx)|id_.*|index|key|serial(_n.*)?|row(_n(o|um|umber))?"
 _ROW_INDEX = r"|unnamed_\d+|index_level_\d+"
 _REASON_BY_NAME = {
-    r"y_true|label|target|ground_truth|true_label": "named like a label",
-    r"(.*_)?(pred|preds|prediction|predicted|y_?hat)(_.*)?": "named like a prediction",
-    r"(y_)?(score|prob|proba|probability|logit)s?|(y_score|y_prob|prob|proba|logit)_.*|.*_proba": (
-        "named like a score"
-    ),
+    "|".join(name for name in LABEL_NAMES if name != "y"): "named like a label",
+    rf"(.*_)?({'|'.join(PRED_NAMES)})(_.*)?": "named like a prediction",
+    "|".join([*SCORE_NAMES, r"logits?(_.*)?|.*_proba"]): "named like a score",
     r"sample_weights?": "named like a row weight",
     r"split|fold": "named like a split",
     _ID + _ROW_INDEX: "named like an ID",
@@ -61,18 +60,21 @@ def choose_features(
     options: FeatureOptions,
     roles: Mapping[str, str],
     needed: Sequence[str] | None = None,
+    keep: Collection[str] = (),
 ) -> Chosen:
     """The features of `table`.
 
     `roles` says what other columns are for, as in `{"y": LABEL, "w": "the weight"}`.
     `needed` are the columns that a fitted model asks for by name.
+    Those to `keep` are features even if they look like times or IDs.
     """
     candidates = candidate_columns(source, options)
     left_out: dict[str, str] = {}
     if needed is not None:
         candidates = _as_the_model_needs(source, options, candidates, needed)
     elif not options.features:
-        reasons = {name: roles.get(name) or _reason_against(table, name) for name in candidates}
+        judged = [name for name in candidates if name in roles or name not in keep]
+        reasons = {name: roles.get(name) or _reason_against(table, name) for name in judged}
         left_out = {name: reason for name, reason in reasons.items() if reason}
     else:
         # A pattern such as '*' must not sweep in what the default would never take.
@@ -144,6 +146,8 @@ def _reason_against(table: Table, column: str) -> str | None:
     for pattern, reason in _REASON_BY_NAME.items():
         if re.fullmatch(pattern, words) and (words or not column.strip()):
             return reason
+    if is_class_score(column):
+        return "named like a score"
     # Beside an x, a y is a coordinate.
     if words == "y" and not {"x", "X"} & set(table.names):
         return "named like a label"

@@ -10,6 +10,7 @@ from shiftaudit.models.features import Features
 from shiftaudit.models.preprocessing import Preprocessor
 from shiftaudit.models.robust.recipes import Recipe
 from shiftaudit.runtime.arrays import Floats, Ints
+from shiftaudit.runtime.errors import InputError
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -71,6 +72,8 @@ class Robust(Model):
     def fit(self, features: Features, target: Target) -> FittedEstimator:
         from shiftaudit.models.robust.estimators import make_estimator
 
+        if obstacle := self.recipe.obstacle(regression=not target.classes):
+            raise InputError(f"--model {self.name}: {obstacle}")
         wraps = self.recipe.wraps
         wrapped = Trees(wraps, self.seed).estimator(target) if wraps else None
         estimator = make_estimator(
