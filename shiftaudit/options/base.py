@@ -1,6 +1,9 @@
 """What the options of every command have."""
 
-from typing import Any, ClassVar, Self, dataclass_transform
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Self, dataclass_transform
 
 from shiftaudit.options.kinds import Count, Option, OptionalCount, Text, Texts
 from shiftaudit.runtime.errors import InputError, suggestion
@@ -77,6 +80,16 @@ class Options(_Declared):
             if option.metavar in ("COLUMN", "COLUMNS") and given:
                 names.extend(given if option.repeatable else [given])
         return names
+
+    def files(self, kind: Literal["input", "output"]) -> Iterator[tuple[str, Path]]:
+        """The paths that the options name for reading or for writing, each with its flag."""
+        for name, option in self.declared().items():
+            given = getattr(self, name)
+            for item in () if option.file != kind else given if option.repeatable else [given]:
+                if isinstance(item, str | os.PathLike):
+                    text = os.fspath(item)
+                    path = text.partition("=")[2] if option.metavar == "NAME=FILE" else text
+                    yield "the table" if option.positional else option.flag, Path(path)
 
 
 class ClusterOptions(Options):

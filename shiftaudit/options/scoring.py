@@ -42,6 +42,11 @@ class ScoreOptions(ReadOptions):
     threshold: OptionalNumber = OptionalNumber(
         "A score at or above this is a positive prediction; 0.5 for a probability.", panel=COLUMNS
     )
+    classes: Texts = Texts(
+        "The classes of a list column of probabilities, in its order, unless they are 0, 1, 2...",
+        metavar="A,B,C",
+        panel=COLUMNS,
+    )
     weight: Text = Text("Column of row weights.", metavar="COLUMN", panel=COLUMNS)
     cluster: Texts = Texts(
         "Column(s) marking rows that belong together, such as one patient's.",

@@ -6,8 +6,12 @@ import msgspec
 
 #: A group's value in each of its columns; `None` is the group of missing values.
 Key: TypeAlias = dict[str, str | None]
+Identity: TypeAlias = frozenset[tuple[str, str | None]]
 #: Which way is better. `zero` ranks by absolute value; `none` has no better or worse.
 Direction: TypeAlias = Literal["higher", "lower", "zero", "none"]
+
+#: How the group of missing values is written.
+MISSING = "(missing)"
 
 
 class Score(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
@@ -20,7 +24,7 @@ class Score(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     n_effective: float | None
     #: Why `value` is null.
     reason: str | None = None
-    #: Degrees of freedom of `se`, where it rests on few clusters or runs.
+    #: Degrees of freedom, where the interval is Student's.
     df: float | None = None
     #: For `ece`: what a perfectly calibrated model would show on these rows.
     if_calibrated: float | None = None
@@ -68,6 +72,10 @@ class Scale(msgspec.Struct, frozen=True, kw_only=True):
             return abs(value)
         return value if self.direction == "lower" else -value
 
+    def improves_upward(self, value: float) -> bool:
+        """Whether a score a little above `value` would be better."""
+        return value < 0 if self.direction == "zero" else self.direction != "lower"
+
 
 class Grouped(msgspec.Struct, frozen=True, kw_only=True):
     """Scores overall and per group, worst group first."""
@@ -88,5 +96,10 @@ class Grouped(msgspec.Struct, frozen=True, kw_only=True):
 
 def key_text(key: Key) -> str:
     """A group as users name it: `device=C, temperature=45`."""
-    parts = (f"{column}={'(missing)' if value is None else value}" for column, value in key.items())
+    parts = (f"{column}={MISSING if value is None else value}" for column, value in key.items())
     return ", ".join(parts) or "all rows"
+
+
+def identity(key: Key) -> Identity:
+    """What to look a group up by."""
+    return frozenset(key.items())

@@ -46,6 +46,14 @@ class Workers:
         finally:
             pool.shutdown(cancel_futures=True)
 
+    def spread(self, work: Callable[[Item], Done], items: Iterable[Item]) -> Iterator[Done]:
+        """`stream`, but on the cluster if there is one."""
+        if not self.scheduler:
+            return self.stream(work, items)
+        from shiftaudit.runtime.cluster import map_on_cluster
+
+        return map_on_cluster(self.scheduler, work, items)
+
     def map(
         self,
         work: Callable[[Item], Done],
@@ -66,9 +74,7 @@ class Workers:
     ) -> Iterator[Done]:
         task = partial(_on_one_core, work)
         if self.scheduler:
-            from shiftaudit.runtime.cluster import map_on_cluster
-
-            yield from map_on_cluster(self.scheduler, task, items)
+            yield from self.spread(task, items)
             return
         from joblib import Parallel, delayed
         from threadpoolctl import threadpool_limits

@@ -1,0 +1,1 @@
+"""Simulations with a known truth: python -m benchmarks.accuracy.NAME"""

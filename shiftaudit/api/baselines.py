@@ -1,0 +1,79 @@
+"""Opening the report that a run is held to, and making sure that the two can be compared."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from shiftaudit.api.report import Report
+from shiftaudit.options.base import Options
+from shiftaudit.options.gating import BaselineOptions
+from shiftaudit.options.scoring import RankOptions
+from shiftaudit.results.record import Record
+from shiftaudit.results.storage import from_json, read_record
+from shiftaudit.runtime.errors import InputError
+
+Own = TypeVar("Own", bound=Options)
+
+#: Settings under which the same metric's name stands for another quantity.
+_DEFINING = ("task", "positive", "bin_edges")
+
+
+def load_baseline(
+    options: Options, command: str, result: type
+) -> tuple[Record[Any] | None, list[str]]:
+    """The baseline if there is one, and notes for the report."""
+    if not isinstance(options, BaselineOptions):
+        return None, []
+    given = options.baseline
+    if given is None:
+        for name in ("max_drop", "max_group_drop", "beyond_noise", "baseline_optional"):
+            if getattr(options, name) is not None and getattr(options, name) is not False:
+                flag = options.declared()[name].flag
+                raise InputError(f"{flag} compares with an earlier report: add --baseline FILE.")
+        return None, []
+
+    def result_type(found: str) -> type:
+        if found != command:
+            raise InputError(f"The baseline is a report of `{found}`, not of `{command}`.")
+        return result
+
+    if isinstance(given, Report | Mapping):
+        text = msgspec.json.encode(given.record if isinstance(given, Report) else given)
+        return from_json(text, "The baseline", result_type), []
+    if not isinstance(given, str | os.PathLike):
+        raise InputError("--baseline takes the path of a JSON report, or a Report.")
+    if os.path.lexists(given):
+        return read_record(Path(given), result_type), []
+    how = f"To make it, run this audit on the accepted model with -o {given} and no --baseline."
+    if not options.baseline_optional:
+        raise InputError(
+            f"The baseline {given} does not exist. {how} "
+            "To let a first run go on without one, add --baseline-optional."
+        )
+    return None, [f"There is no baseline at {given} yet, so no drop was checked. {how}"]
+
+
+def with_baseline_bins(options: Own, baseline: Record[Any] | None) -> Own:
+    """Quantiles move with the data, so the same `--bins` means the baseline's edges."""
+    if baseline is None or not isinstance(options, RankOptions):
+        return options
+    edges = baseline.settings.get("bin_edges")
+    same = list(options.bins) == baseline.settings.get("bins") and isinstance(edges, dict)
+    return options.replace(bins=edges) if same else options
+
+
+def check_settings(settings: Mapping[str, Any], baseline: Record[Any]) -> None:
+    for name in _DEFINING:
+        now, before = settings.get(name), baseline.settings.get(name)
+        if name == "positive":
+            from shiftaudit.tables.classes import loosely
+
+            now, before = ({loosely(str(x)) for x in each or ()} for each in (now, before))
+        if now != before and (name == "bin_edges" or (now and before)):
+            raise InputError(
+                f"The baseline was made with {name} {baseline.settings.get(name)}, and this run "
+                f"has {settings.get(name)}. Run with the same options, or make a new baseline."
+            )

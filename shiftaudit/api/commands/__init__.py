@@ -1,0 +1,1 @@
+"""One module per command, tying its options, work, gates and view together."""

@@ -1,0 +1,119 @@
+"""Defaults from `shiftaudit.toml`, or from `[tool.shiftaudit]` in `pyproject.toml`."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from shiftaudit.api.registry import COMMANDS, load_command
+from shiftaudit.options.kinds import Option
+from shiftaudit.runtime.errors import InputError, suggestion
+
+Settings = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Config:
+    path: Path | None
+    #: Top-level keys, which apply to every command that has such an option.
+    shared: Mapping[str, Any]
+    #: Each command's table, or several where it is written `[[command]]`.
+    sections: Mapping[str, list[Settings]]
+
+    @classmethod
+    def find(cls, named: str | Path | None = None) -> Self:
+        """The named file, or else the one in the current folder, if any."""
+        candidates = [Path("shiftaudit.toml"), Path("pyproject.toml")]
+        for path in [Path(named)] if named else filter(Path.is_file, candidates):
+            table = _read(path)
+            if path.name == "pyproject.toml" or "tool" in table:
+                table = table.get("tool", {}).get("shiftaudit")
+            if table is None and named:
+                raise InputError(f"{path} has no [tool.shiftaudit] table.")
+            if table is not None:
+                return cls._of(path, table)
+        return cls(None, {}, {})
+
+    @classmethod
+    def _of(cls, path: Path, table: object) -> Self:
+        if not isinstance(table, dict):
+            raise InputError(f"{path}: tool.shiftaudit must be a table.")
+        shared, sections = {}, {}
+        for key, value in table.items():
+            tables = value if isinstance(value, list) else [value]
+            if key in COMMANDS and all(isinstance(each, dict) for each in tables):
+                sections[key] = [_section(path, key, each) for each in tables]
+            else:
+                _require_shared(path, key)
+                shared[key] = value
+        return cls(path, shared, sections)
+
+    def settings(self, command: str, section: Settings | None = None) -> Settings:
+        """A command's options. Of several `[[command]]` tables, none applies unless it is named."""
+        if self.path is None:
+            return {}
+        declared = load_command(command).options.declared()
+        settings = {
+            name: _checked(self.path, declared[name], value)
+            for key, value in self.shared.items()
+            if (name := _option_name(key, declared))
+        }
+        own = self.sections.get(command, [])
+        return settings | (section if section is not None else own[0] if len(own) == 1 else {})
+
+
+def _read(path: Path) -> Settings:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read the config {path}: {error.strerror}.") from error
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"The config {path} is not valid TOML: {error}.") from error
+
+
+def _option_name(key: str, declared: Mapping[str, object]) -> str | None:
+    name = key.replace("-", "_")
+    return next((known for known in (name, f"{name}_") if known in declared), None)
+
+
+def _require_shared(path: Path, key: str) -> None:
+    known = list(COMMANDS)
+    for command in COMMANDS:
+        declared = load_command(command).options.declared()
+        if _option_name(key, declared):
+            return
+        known += declared
+    raise InputError(f"{path} has an unknown key, {key!r}.{suggestion(key, known)}")
+
+
+def _section(path: Path, command: str, table: Settings) -> Settings:
+    declared, settings = load_command(command).options.declared(), {}
+    for key, value in table.items():
+        name = _option_name(key, declared)
+        if name is None:
+            hint = suggestion(key, declared)
+            raise InputError(f"{path} has an unknown key, {key!r}, in [{command}].{hint}")
+        settings[name] = _checked(path, declared[name], value)
+    return settings
+
+
+def _checked(path: Path, option: Option[Any, Any], value: object) -> object:
+    """The value, known to suit its option, with paths taken from the config's folder."""
+    try:
+        option.read(value)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return _beside(path.parent, value) if option.file else value
+
+
+def _beside(folder: Path, value: object) -> object:
+    if isinstance(value, list):
+        return [_beside(folder, item) for item in value]
+    if isinstance(value, dict):
+        return {name: _beside(folder, item) for name, item in value.items()}
+    if not isinstance(value, str) or value == "-" or folder == Path():
+        return value
+    # Options that take a file may also take `NAME=VALUE` text, or a name such as `linear`.
+    is_path = (folder / value).exists() or ("=" not in value and ":" not in value and "." in value)
+    return str(folder / value) if is_path else value

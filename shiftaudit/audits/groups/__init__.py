@@ -1,0 +1,43 @@
+"""Which group does the model fail?"""
+
+from itertools import chain
+
+from shiftaudit.audits.groups.mix import read_mix
+from shiftaudit.metrics.evaluator import evaluate_tallies
+from shiftaudit.metrics.notes import grouped_notes
+from shiftaudit.metrics.plan import scored_roles
+from shiftaudit.metrics.streaming import Job, tally_source
+from shiftaudit.options.groups import GroupsOptions
+from shiftaudit.results.record import Findings, Input
+from shiftaudit.results.scores import Grouped
+from shiftaudit.runtime.errors import InputError, counted, listing
+from shiftaudit.tables.bins import find_edges
+from shiftaudit.tables.groupings import grouping_columns
+from shiftaudit.tables.source import open_source
+
+
+def run(options: GroupsOptions) -> Findings[Grouped]:
+    source = open_source(options)
+    if not options.by:
+        raise InputError(
+            f"Say which column to group by with --by. {source.name} has "
+            f"{listing(source.names, limit=20)}."
+        )
+    roles = scored_roles(source, options)
+    groupings = grouping_columns(source, options.by)
+    edges = find_edges(source, options.bins, list(chain(*groupings)))
+    job = Job(roles, groupings, edges, options.replace(data=None, mix=None, baseline=None))
+    tallied = tally_source(source, job)
+
+    plan, rows = tallied.plan, tallied.rows
+    mix, mix_notes = read_mix(options, tallied.groupings[0], edges)
+    result = evaluate_tallies(tallied.groupings, plan.metrics, options, runs=tallied.runs, mix=mix)
+    notes = [*source.notes, *plan.task.notes, *grouped_notes(result, options), *mix_notes]
+    if rows.counted_wrong:
+        notes.append(f"{counted(rows.counted_wrong, 'missing prediction')} counted as wrong.")
+    return Findings(
+        result=result,
+        inputs=[Input(name=source.name, rows=rows.read, left_out=dict(rows.left_out))],
+        inferred=plan.inferred | {"bin_edges": edges},
+        notes=notes,
+    )

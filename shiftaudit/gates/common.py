@@ -1,0 +1,85 @@
+"""What every gate on a set of groups shares: failing closed, and literal comparison."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from shiftaudit.results.record import Gate
+from shiftaudit.results.scores import Group, Grouped, Key, Scale, Score, key_text
+from shiftaudit.runtime.errors import InputError
+
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Judged:
+    """A group that has a value of the gated metric."""
+
+    key: Key
+    score: Score
+    value: float
+    badness: float
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    """The groups that a gate must judge, worst first, and why it cannot judge the others."""
+
+    groups: Sequence[Judged]
+    problems: Sequence[str]
+
+    @classmethod
+    def of(cls, grouped: Grouped, groups: Sequence[Group] | None = None) -> Self:
+        name, scale = grouped.primary, grouped.scales[grouped.primary]
+        if groups is None:
+            groups = [group for group in grouped.groups if group.excluded is None]
+        judged, undefined = [], []
+        for group in groups:
+            score = group.metrics[name]
+            if score.value is None:
+                undefined.append(f"{key_text(group.key)} ({score.reason})")
+            else:
+                judged.append(Judged(group.key, score, score.value, scale.badness(score.value)))
+        problems = []
+        if undefined:
+            problems.append(
+                f"{name} is undefined for {some(undefined)}. To leave such groups out, "
+                "use --skip-undefined or --ignore-group."
+            )
+        if not judged:
+            problems.append("No group is left to judge.")
+        return cls(sorted(judged, key=lambda group: -group.badness), problems)
+
+
+def verdict(name: str, failures: Sequence[str], otherwise: str) -> Gate:
+    return Gate(name=name, passed=not failures, reason=" ".join(failures) or otherwise)
+
+
+def exceeds(value: float, limit: float) -> bool:
+    """Literally, but 0.80 − 0.78 does not exceed 0.02 on account of binary rounding."""
+    return value > limit and not math.isclose(value, limit, rel_tol=1e-12)
+
+
+def some(texts: Sequence[str]) -> str:
+    rest = f"; and {len(texts) - _MOST_NAMED:,} more" if len(texts) > _MOST_NAMED else ""
+    return "; ".join(texts[:_MOST_NAMED]) + rest
+
+
+def require_direction(flag: str, metric: str, scale: Scale) -> None:
+    if scale.direction == "none":
+        raise InputError(
+            f"{flag} needs a metric that has a better and a worse direction, and {metric} has "
+            "none. Gate it with --max-gap."
+        )
+
+
+def require_reachable(flag: str, distance: float, metric: str, scale: Scale) -> None:
+    """A gap or a drop wider than the metric's whole range is a percentage typed by mistake."""
+    if scale.minimum is None or scale.maximum is None:
+        return
+    if distance > scale.maximum - scale.minimum:
+        raise InputError(
+            f"{flag} {distance:g} could never fail, as {metric} runs from {scale.minimum:g} to "
+            f"{scale.maximum:g}. Give it in the metric's units: 0.02 for two points."
+        )

@@ -1,0 +1,120 @@
+"""AUC and average precision: binary, or one class against the rest averaged over classes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from shiftaudit.metrics.counts import ONE_CLASS
+from shiftaudit.metrics.estimate import Estimate, binomial_estimate
+from shiftaudit.metrics.placements import Contest, Placements
+from shiftaudit.metrics.sampling import cluster_variance, effective_count, group_sums
+from shiftaudit.runtime.arrays import Array, Floats, Ints, ratio
+from shiftaudit.runtime.combinations import Cells
+from shiftaudit.stats.intervals import Bounds, logit_t_bounds, newcombe_auc_bounds
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RankedRows:
+    """What rank metrics must keep of each row, as they have no tally."""
+
+    score: Floats
+    truth: Ints
+    group: Ints
+    weight: Floats | None
+    cluster: Ints | None
+
+
+class Ranking:
+    """How well the scores rank the rows of each group.
+
+    With several classes, each group averages over those that it has rows both in and out of.
+    """
+
+    def __init__(self, parts: Sequence[RankedRows], count: int, *, with_precision: bool) -> None:
+        self._parts, self._count = parts, count
+        self._weight = _joined([part.weight for part in parts])
+        cluster = _joined([part.cluster for part in parts])
+        several = parts[0].score.ndim == 2
+        # Only where rows' influences interact is each row's own placement needed.
+        self._group = _joined([p.group for p in parts]) if several or cluster is not None else None
+        self._influence = np.zeros(0 if self._group is None else len(self._group))
+        self._classes, self._auc, self._precision, self._variance = np.zeros((4, count))
+        self._inverse_sizes = np.zeros((2, count))
+        for code in range(parts[0].score.shape[1]) if several else (1,):
+            self._add_class(code, with_precision)
+
+        # Harmonic totals, so that the rarest class sets how much is known.
+        negatives, positives = ratio(self._classes, self._inverse_sizes)
+        self._sizes = np.stack([negatives, positives * self._classes])
+        self._variance = ratio(self._variance, self._classes**2)
+        self._df: Floats | None = None
+        if self._group is not None:
+            influence = self._influence * ratio(np.ones(1), self._classes, 0)[self._group]
+            if several:
+                self._variance = group_sums(self._group, influence**2, count)
+            if cluster is not None:
+                self._allow_for(Cells([self._group, cluster]), influence)
+
+    def _add_class(self, code: int, with_precision: bool) -> None:
+        contests = [
+            Contest(p.score[:, code] if p.score.ndim == 2 else p.score, p.truth == code, p.group)
+            for p in self._parts
+        ]
+        placed = Placements(
+            contests,
+            self._count,
+            self._weight,
+            with_rows=self._group is not None,
+            with_precision=with_precision,
+        )
+        defined = (placed.weight > 0).all(axis=0)
+        auc = np.clip(ratio(placed.total[1], placed.weight[1], 0), 0, 1) * defined
+        sizes = effective_count(placed.weight, placed.square_weight)
+        scatter = (
+            placed.square_squares - 2 * auc * placed.square_total + auc**2 * placed.square_weight
+        )
+        variances = ratio(np.maximum(scatter, 0), placed.weight**2, 0) * ratio(sizes, sizes - 1, 1)
+        self._classes += defined
+        self._auc += auc
+        self._precision += ratio(placed.precision, placed.weight[1], 0) * defined
+        self._variance += variances.sum(axis=0) * defined
+        self._inverse_sizes += ratio(defined, sizes, 0)
+        if placed.of_rows is not None and self._group is not None:
+            side = np.concatenate([contest.positive for contest in contests]).view(np.int8)
+            scale = ratio(defined, placed.weight, 0)[side, self._group]
+            influence = (placed.of_rows - auc[self._group]) * scale
+            self._influence += influence if self._weight is None else influence * self._weight
+
+    def _allow_for(self, clusters: Cells, influence: Floats) -> None:
+        variance, units = cluster_variance(clusters, influence, self._weight, self._count)
+        self._df = np.maximum(np.round(units - 1, 6), 0)
+        # A perfect ranking hides how alike a cluster's rows are, so assume that they agree.
+        at_worst = ratio(self._sizes.sum(axis=0), units)
+        known = (self._variance > 1e-20) & (self._df > 0)
+        design_effect = np.where(known, ratio(variance, self._variance), at_worst)
+        self._sizes = np.maximum(self._sizes / np.maximum(design_effect, 1), 1)
+        self._variance = np.where(self._df > 0, variance, np.nan)
+
+    def auc(self) -> Estimate:
+        """The wider of DeLong's and Newcombe's bounds: each alone fails somewhere near 1."""
+        value, se = ratio(self._auc, self._classes), np.sqrt(self._variance)
+        negatives, positives = self._sizes
+
+        def bounds(tail: float) -> Bounds:
+            low, high = logit_t_bounds(value, se, self._df, tail)
+            score_low, score_high = newcombe_auc_bounds(value, positives, negatives, tail)
+            return np.minimum(low, score_low), np.maximum(high, score_high)
+
+        size = negatives + ratio(positives, self._classes)
+        return Estimate(value=value, se=se, n_effective=size, bounds=bounds, reason=ONE_CLASS)
+
+    def average_precision(self) -> Estimate:
+        """Binomial bounds over the positives, after Boyd, Eng and Page (2013)."""
+        value = np.minimum(ratio(self._precision, self._classes), 1)
+        return replace(binomial_estimate(value, self._sizes[1], self._df), reason=ONE_CLASS)
+
+
+def _joined(parts: Sequence[Array | None]) -> Array | None:
+    present = [part for part in parts if part is not None]
+    return np.concatenate(present) if present else None

@@ -1,0 +1,64 @@
+"""The distinct combinations of several integer keys, and sums over them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from shiftaudit.runtime.arrays import Floats, Ints
+
+_LARGEST_KEY = 2**62
+
+
+class Cells:
+    """The combinations of `keys` that occur, in sorted order."""
+
+    def __init__(self, keys: Sequence[Ints]) -> None:
+        combined = keys[0].astype(np.intp)
+        self._slots = int(keys[0].max(initial=0)) + 1
+        # How to get the keys back: each step's radix, and the table that renumbered before it.
+        steps: list[tuple[int, Ints | None]] = []
+        for key in keys[1:]:
+            size, renumbered = int(key.max(initial=0)) + 1, None
+            if self._slots * size > _LARGEST_KEY:
+                renumbered, combined = np.unique(combined, return_inverse=True)
+                self._slots = len(renumbered)
+            combined *= size
+            combined += key
+            self._slots *= size
+            steps.append((size, renumbered))
+        self._used: Ints | slice
+        # Counting into every possible cell beats sorting while there are not too many of them.
+        if self._slots <= max(4 * len(combined), 4096):
+            self._slot_of_row = combined
+            rows = np.bincount(combined, minlength=self._slots)
+            self._used = present = np.flatnonzero(rows)
+            self.rows: Ints = rows[present]
+        else:
+            present, self._slot_of_row, self.rows = np.unique(
+                combined, return_inverse=True, return_counts=True
+            )
+            self._slots, self._used = len(present), slice(None)
+        self.count = len(present)
+        self.keys: list[Ints] = []
+        for size, renumbered in reversed(steps):
+            present, last = np.divmod(present, size)
+            present = present if renumbered is None else renumbered[present]
+            self.keys.insert(0, last)
+        self.keys.insert(0, present)
+
+    @cached_property
+    def codes(self) -> Ints:
+        """Each row's cell."""
+        if self.count == self._slots:
+            return self._slot_of_row
+        code_of_slot = np.zeros(self._slots, np.intp)
+        code_of_slot[self._used] = np.arange(self.count)
+        return code_of_slot[self._slot_of_row]
+
+    def sum(self, values: Floats | None) -> Floats:
+        """The total of `values` in each cell; `None` stands for ones."""
+        if values is None:
+            return self.rows.astype(float)
+        totals = np.bincount(self._slot_of_row, values, minlength=self._slots)
+        return totals[self._used].astype(float, copy=False)

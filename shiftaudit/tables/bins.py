@@ -1,0 +1,86 @@
+"""Cutting a number column into groups. Like `pandas.cut`, each bin holds its upper edge."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import TypeAlias
+
+import numpy as np
+
+from shiftaudit.options.kinds import split_pair
+from shiftaudit.runtime.arrays import Floats, Ints
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.tables.classes import as_number
+from shiftaudit.tables.source import Source
+from shiftaudit.tables.table import Table
+
+#: The inner edges of each binned column.
+Edges: TypeAlias = Mapping[str, Sequence[float]]
+
+_MOST_BINS = 1000
+
+
+def find_edges(
+    source: Source, bins: Sequence[str], grouped: Sequence[str], table: Table | None = None
+) -> Edges:
+    """Read `--bins` for the `grouped` columns. Quantiles come from `table`, or are read now."""
+    edges: dict[str, list[float]] = {}
+    for text in bins:
+        name, spec = split_pair(text, "--bins", "age=q4")
+        column = source.resolve(name, "--bins")
+        if column not in grouped:
+            raise InputError(f"--bins cuts {column!r}, but the groups do not use that column.")
+        if quantiles := re.fullmatch(r"[qQ](\d{1,9})", spec):
+            parts = [table] if table else (part() for part in source.parts([column]))
+            values = np.concatenate([part.numbers(column) for part in parts] or [[]])
+            edges[column] = _quantiles(values, int(quantiles[1]), column)
+            continue
+        typed = [edge.strip() for edge in spec.split(",") if edge.strip(" +-").lower() != "inf"]
+        numbers = [number for number in map(as_number, typed) if number is not None]
+        if len(numbers) < len(typed) or any(a >= b for a, b in pairwise(numbers)):
+            raise InputError(
+                f"--bins takes quantiles as in {name}=q4, or rising edges as in {name}=18,40,65, "
+                f"not {spec!r}."
+            )
+        edges[column] = numbers
+    return edges
+
+
+def _quantiles(values: Floats, count: int, column: str) -> list[float]:
+    if not 2 <= count <= _MOST_BINS:
+        raise InputError(f"--bins {column}=q{count}: use from 2 to {_MOST_BINS:,} quantiles.")
+    values = values[np.isfinite(values)]
+    if not len(values):
+        raise InputError(f"--bins cannot cut {column!r}: it holds no numbers.")
+    # Real values as edges split the rows as interpolated ones would, and read better.
+    edges = np.quantile(values, np.arange(1, count) / count, method="lower", overwrite_input=True)
+    return [_as_typed(edge) for edge in np.unique(edges).tolist()]
+
+
+def _as_typed(edge: float) -> float:
+    """0.1 rather than the 0.10000000149 that a float32 column makes of it."""
+    with np.errstate(over="ignore"):
+        single = np.float32(edge)
+    return float(str(single)) if float(single) == edge and not edge.is_integer() else edge
+
+
+def bin_names(edges: Sequence[float]) -> list[str]:
+    """`(-inf, 18]`, `(18, 40]`, `(40, inf)`, with no more digits than keep them apart."""
+    for digits in range(6, 18):
+        texts = [f"{e:.0f}" if float(e).is_integer() else f"{e:.{digits}g}" for e in edges]
+        if len(set(texts)) == len(texts):
+            break
+    closings = [*"]" * len(edges), ")"]
+    ends = pairwise(["-inf", *texts, "inf"])
+    return [f"({low}, {high}{close}" for (low, high), close in zip(ends, closings, strict=True)]
+
+
+def cut(values: Floats, edges: Sequence[float]) -> Ints:
+    """Each value's bin; one past the last for a missing value."""
+    codes = np.searchsorted(edges, values).astype(np.int32)
+    with np.errstate(over="ignore"):
+        rounded = np.array([np.nan, *edges], np.float32).astype(float)
+    # A float32 copy of an edge can lie just above it, and still belongs below.
+    codes -= (values == rounded[codes]) & (np.array([0, *edges])[codes] % 1 != 0)
+    codes[np.isnan(values)] = len(edges) + 1
+    return codes

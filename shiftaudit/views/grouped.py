@@ -1,0 +1,194 @@
+"""The blocks that show any set of scored groups."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from shiftaudit.gates.limits import Limit
+from shiftaudit.results.scores import MISSING, Group, Grouped, Key, Score, key_text
+from shiftaudit.results.wording import interval, number, score_text
+from shiftaudit.runtime.errors import counted
+from shiftaudit.views.blocks import (
+    Block,
+    Cell,
+    Facts,
+    Interval,
+    IntervalChart,
+    Mark,
+    Note,
+    Row,
+    Table,
+    Tone,
+)
+
+#: A group with fewer rows than this is marked as small.
+SMALL = 30
+#: No format shows more rows than this.
+MOST_ROWS = 1000
+
+#: More columns for a chart of groups: each heading, and how to fill it.
+Columns = Mapping[str, Callable[[Any], str | Cell]]
+
+
+def cell(value: float | None, like: float | None = None) -> Cell:
+    return Cell(number(value, like), value)
+
+
+def as_interval(score: Score) -> Interval:
+    return Interval(value=score.value, low=score.low, high=score.high)
+
+
+def limit_of(settings: Mapping[str, Any], grouped: Grouped) -> Limit | None:
+    """The floor or ceiling that the run was gated on."""
+    for side in ("under", "over"):
+        if isinstance(at := settings.get(f"fail_{side}"), int | float):
+            return Limit(side, at, grouped.scales[grouped.primary])
+    return None
+
+
+def worst_sentence(grouped: Grouped, noun: str = "group") -> str:
+    """Names the worst group, and any that could not be ranked."""
+    metric, worst = grouped.primary, grouped.worst[grouped.primary]
+    included = [group for group in grouped.groups if group.excluded is None]
+    ranked = [group for group in included if group.metrics[metric].value is not None]
+    overall = number(grouped.overall.metrics[metric].value)
+    if not ranked:
+        return f"No {noun} has a value of {metric} to rank."
+    if worst.key is None:
+        ends = (
+            f"{number(group.metrics[metric].value)} ({key_text(group.key)})"
+            for group in (ranked[0], ranked[-1])
+        )
+        text = f"{metric} runs from {' to '.join(ends)}, and is {overall} overall."
+    else:
+        text = (
+            f"The worst {noun} is {key_text(worst.key)}: {metric} {score_text(worst)}, "
+            f"against {overall} overall."
+        )
+    if unranked := len(included) - len(ranked):
+        text += f" {counted(unranked, noun)} could not be scored, and may be worse."
+    return text
+
+
+def group_chart(
+    grouped: Grouped,
+    limit: Limit | None = None,
+    *,
+    noun: str = "group",
+    before: Columns | None = None,
+    after: Columns | None = None,
+) -> IntervalChart:
+    """Groups worst first. Columns `before` stand left of the bar, and `after` right of it."""
+    metric, before, after = grouped.primary, before or {}, after or {}
+    shown = _shown(grouped)
+    typical = {name: _typical(grouped, name) for name in grouped.overall.metrics}
+    others = [name for name in typical if name != metric]
+    if metric == "ece":
+        after = {"if calibrated": lambda group: cell(group.metrics["ece"].if_calibrated), **after}
+
+    def row(group: Group) -> Row:
+        score, small = group.metrics[metric], _is_small(group, grouped)
+        cells = [
+            group_name(group.key, grouped),
+            *(fill(group) for fill in before.values()),
+            Cell(f"{'*' if small else ''}{group.n:,}", group.n),
+            cell(score.value, typical[metric]),
+            Cell(interval(score, typical[metric]), score.low),
+            *(fill(group) for fill in after.values()),
+            *(_companion(group.metrics[name], typical[name]) for name in others),
+        ]
+        return Row(cells, _tone(group, grouped, limit))
+
+    heading = " / ".join(grouped.groupings[0]) if len(grouped.groupings) == 1 else noun
+    overall = grouped.overall.metrics[metric].value
+    marks = [] if overall is None else [Mark(f"overall {number(overall)}", overall)]
+    if limit:
+        marks.append(Mark(f"limit {limit.at:g}", limit.at, "bad"))
+    return IntervalChart(
+        table=Table(
+            columns=[heading or noun, *before, "rows", metric, "95% interval", *after, *others],
+            rows=[row(group) for group in shown],
+            noun=noun,
+            more=len(grouped.groups) - len(shown),
+        ),
+        intervals=[as_interval(group.metrics[metric]) for group in shown],
+        axis=metric,
+        bar_after=3 + len(before),
+        marks=marks,
+    )
+
+
+def group_name(key: Key, grouped: Grouped) -> str:
+    """Its values alone where the table's heading names the columns."""
+    if len(grouped.groupings) > 1 or not key:
+        return key_text(key)
+    return " / ".join(MISSING if value is None else value for value in key.values())
+
+
+def group_footnotes(grouped: Grouped, noun: str = "group") -> list[Block]:
+    """Explains the small, undefined, excluded and empty groups."""
+    metric, texts = grouped.primary, []
+    if small := sum(_is_small(group, grouped) for group in grouped.groups):
+        texts.append(f"* {counted(small, noun)} under {SMALL} rows: go by the interval.")
+    reasons = Counter(group.metrics[metric].reason for group in grouped.groups)
+    for reason, count in reasons.items():
+        if reason:
+            texts.append(f"n/a: {metric} is undefined for {counted(count, noun)} ({reason}).")
+    for option, count in Counter(group.excluded for group in grouped.groups).items():
+        if option:
+            texts.append(f"Listed last and not ranked, by {option}: {counted(count, noun)}.")
+    if grouped.empty:
+        names = "; ".join(group_name(key, grouped) for key in grouped.empty[:5])
+        rest = f"; and {len(grouped.empty) - 5:,} more" if len(grouped.empty) > 5 else ""
+        texts.append(f"Empty, so not ranked: {names}{rest}.")
+    if "ece" in grouped.overall.metrics:
+        texts.append("ece grows as a group shrinks: compare it with its value if calibrated.")
+    return [Note(text, "muted") for text in texts]
+
+
+def summary_facts(grouped: Grouped, noun: str = "group") -> Facts:
+    metric = grouped.primary
+    summary, direction = grouped.summary[metric], grouped.scales[metric].direction
+    percentile = "90th" if direction in ("lower", "zero") else "10th"
+    figures = {
+        f"Worst {noun}'s gap": summary.gap,
+        f"Mean of {noun}s": summary.mean_of_groups,
+        f"{percentile} percentile": summary.p10,
+        "Adjusted to the mix": summary.adjusted,
+    }
+    items = [(f"Overall {metric}", score_text(grouped.overall.metrics[metric]))]
+    items += [(name, number(value)) for name, value in figures.items() if value is not None]
+    if grouped.runs > 1:
+        items.append(("Runs", f"{grouped.runs}; scores are means, and intervals are across runs"))
+    return Facts(items)
+
+
+def _shown(grouped: Grouped) -> Sequence[Group]:
+    return grouped.groups[:MOST_ROWS]
+
+
+def _typical(grouped: Grouped, metric: str) -> float | None:
+    """A value whose size sets the digits of the metric's whole column."""
+    if grouped.scales[metric].maximum is not None:
+        return 0.5
+    sizes = sorted(abs(v) for g in _shown(grouped) if (v := g.metrics[metric].value) is not None)
+    return sizes[len(sizes) // 2] or None if sizes else None
+
+
+def _companion(score: Score, like: float | None) -> Cell:
+    if score.if_calibrated is None:
+        return cell(score.value, like)
+    return Cell(f"{number(score.value, like)} vs {number(score.if_calibrated, like)}", score.value)
+
+
+def _is_small(group: Group, grouped: Grouped) -> bool:
+    return group.n < SMALL * grouped.runs
+
+
+def _tone(group: Group, grouped: Grouped, limit: Limit | None) -> Tone:
+    value = group.metrics[grouped.primary].value
+    if group.excluded:
+        return "muted"
+    if limit and (value is None or limit.is_broken_by(value)):
+        return "bad"
+    return "warn" if value is None or group.key == grouped.worst[grouped.primary].key else "plain"
