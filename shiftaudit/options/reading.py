@@ -1,9 +1,21 @@
 """Options that say where the table is and how to read it."""
 
+import os
+
 from shiftaudit.options.base import Options
 from shiftaudit.options.kinds import Text, Texts, Things
 
 READING = "Reading the table"
+
+
+class _Encoding(Text):
+    def check(self, given: object) -> str:
+        name = super().check(given)
+        try:
+            "a".encode(name)
+        except (LookupError, ValueError):
+            raise self.refuse(given, "the name of an encoding, such as cp1252") from None
+        return name
 
 
 class ReadOptions(Options):
@@ -22,14 +34,32 @@ class ReadOptions(Options):
         metavar="NAMES",
         panel=READING,
     )
-    encoding: Text = Text(
+    na: Texts = Texts(
+        "A value that means missing, such as ? or -200, or chol=0 for one column; repeatable.",
+        metavar="VALUE",
+        panel=READING,
+    )
+    relabel: Texts = Texts(
+        "Respell a label and prediction, as in '>50K. -> >50K', or a value of any column, "
+        "as in 'site: N -> north'; repeatable.",
+        metavar="OLD->NEW",
+        panel=READING,
+    )
+    encoding: Text = _Encoding(
         "The encoding of a text file that is not UTF-8, such as cp1252 or utf-16.",
         metavar="NAME",
         panel=READING,
     )
+    sheet: Text = Text("The sheet of an .xlsx, by name or number.", metavar="NAME", panel=READING)
     file_column: Text = Text(
         "Add a column of this name that says which file each row came from.",
         metavar="NAME",
+        panel=READING,
+    )
+    decimal: Text = Text(
+        "The decimal mark, where a column such as 1,234 leaves it open.",
+        metavar="MARK",
+        choices=(".", ","),
         panel=READING,
     )
     date_format: Text = Text(
@@ -48,3 +78,9 @@ class ReadOptions(Options):
         """What `--names` gives: one list joined by commas, or a name at a time."""
         names = self.names[0].split(",") if len(self.names) == 1 else self.names
         return [name.strip() for name in names]
+
+    def paths(self, kind: str) -> list[str]:
+        """The files that the options name as an "input" or an "output"."""
+        given = [getattr(self, n) for n, option in self.declared().items() if option.file == kind]
+        items = [item for each in given for item in (each if isinstance(each, tuple) else [each])]
+        return [os.fspath(item) for item in items if isinstance(item, str | os.PathLike)]

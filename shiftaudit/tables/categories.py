@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from unicodedata import normalize
 
 import numpy as np
 
@@ -13,8 +14,9 @@ from shiftaudit.tables.numerals import marks_of, with_point
 _DIGITS = re.compile("([0-9]+)")
 _INTEGER = re.compile("0|-?[1-9][0-9]*")
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?")
-#: Numbers in form only: 007, a well such as 1E5, a telephone number, a full stop after a rank.
+#: Numbers in form only: 007, a well such as 1E5 or a telephone number.
 _CODE = re.compile(r"[-+]?0[0-9].*|[0-9]+[eE][0-9]+|\+[0-9]{7,}")
+_TIME = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d)?(\.\d+)?(Z|[-+][\d:]+)?")
 _FRACTION = re.compile(r"[0-9]+\.([0-9]*[1-9][0-9]*)")
 
 
@@ -40,9 +42,20 @@ def categorise(codes: Ints, raw: Sequence[str | None]) -> Categories:
 def spell(raw: Sequence[str | None]) -> list[str | None]:
     """One spelling for each value among a whole column's distinct texts: `25.0` is `25`."""
     odd = [text for text in raw if text is not None and not _INTEGER.fullmatch(text)]
-    spelt = {text: text.lower() for text in odd if text.lower() in ("true", "false")}
-    spelt |= _spell_numbers(odd)
+    spelt = dict(zip(odd, map(spell_word, odd), strict=True)) | _spell_numbers(odd)
     return [text and spelt.get(text, text) for text in raw]
+
+
+def spell_word(text: str) -> str:
+    """The spelling of anything but a number, which needs no look at the rest of the column."""
+    if text.lower() in ("true", "false"):
+        return text.lower()
+    if text[:1].isdigit() and (time := _TIME.fullmatch(text)):
+        day, minutes, seconds, fraction, zone = time.groups("")
+        zone = "Z" if re.fullmatch(r"Z|[-+]00:?(00)?", zone) else zone.replace(":", "")
+        clock = f"{minutes}{seconds or ':00'}{fraction.rstrip('0').rstrip('.')}{zone}"
+        return day if clock == "00:00:00" else f"{day} {clock}"
+    return text if text.isascii() else normalize("NFC", text)
 
 
 def spell_one(text: str) -> str:

@@ -1,6 +1,7 @@
 """Columns of any Arrow type as a few plain ones, and as codes into their distinct texts."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -62,16 +63,26 @@ def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_duration(kind):
         per_second = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit]
         return pa.chunked_array([from_numpy(to_numpy(column, np.nan) / per_second)])
-    if is_number(kind) or is_time(kind) or is_list(kind) or kind in (pa.bool_(), pa.string()):
+    if is_list(kind):
+        # Fails for lists of lists, which nothing can use.
+        pa.nulls(1, kind.value_type).cast(pa.string())
+        if not isinstance(kind, pa.ListViewType | pa.LargeListViewType):
+            return column
+        return pa.chunked_array([_list_of_view(in_one_piece(column))])
+    if is_number(kind) or is_time(kind) or kind in (pa.bool_(), pa.string()):
         return column
     # Decimals go through text too, which rounds them correctly and keeps long IDs exact.
     return column.cast(pa.string())
 
 
 def as_text(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    """A plain column as text, with times as a person would write them."""
+    """A plain column as text, with times as a person would write them and lists as `[1, 2]`."""
     if column.type == pa.string():
         return column
+    if is_list(column.type):
+        opening, closing, comma, nothing = text_array(["[", "]", ", ", ""])
+        items = pc.binary_join(column.cast(pa.list_(pa.string())), comma)
+        return pc.binary_join_element_wise(opening, items, closing, nothing)
     if pa.types.is_floating(column.type):
         column = with_nulls(column, np.isnan(to_numpy(column)))
     texts = column.cast(pa.string())
@@ -88,12 +99,26 @@ def trimmed(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     return with_nulls(texts, to_numpy(pc.binary_length(texts), 1) == 0)
 
 
+def as_stored(number: float, kind: pa.DataType) -> float:
+    """A number as a column of this type would hold it: a float32 saved as 0.1 must equal 0.1."""
+    return float(np.float32(number)) if kind == pa.float32() and abs(number) < 1e38 else number
+
+
 def joined(columns: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
     """Plain columns end to end. Where their types differ, text holds them all exactly."""
-    kinds = {column.type for column in columns}
-    if len(kinds) > 1:
-        columns = [as_text(column) for column in columns]
-    return pa.chunked_array([c for column in columns for c in column.chunks], columns[0].type)
+    kinds = {column.type for column in columns if column.null_count < len(column)}
+    kind = next(iter(kinds), columns[0].type) if len(kinds) < 2 else pa.string()
+    if len(kinds) > 1 and all(is_number(k) and k != pa.float32() for k in kinds):
+        with suppress(pa.ArrowInvalid):
+            wide = pa.int64() if all(map(pa.types.is_integer, kinds)) else pa.float64()
+            return joined([c.cast(wide) if c.type in kinds else c for c in columns])
+    chunks = []
+    for column in columns:
+        if column.type != kind and column.null_count == len(column):
+            chunks.append(pa.nulls(len(column), kind))
+        else:
+            chunks += (column if column.type == kind else as_text(column)).chunks
+    return pa.chunked_array(chunks, kind)
 
 
 def encode(column: pa.ChunkedArray) -> tuple[Ints, pa.StringArray]:
@@ -109,11 +134,16 @@ def encode(column: pa.ChunkedArray) -> tuple[Ints, pa.StringArray]:
         codes = (np.cumsum(occurs, dtype=np.int32) - 1).take(codes)
         texts = _selected(texts, occurs)
     tidy = trimmed(texts)
-    # The dictionary of a categorical may hold one value twice.
     if texts.null_count > 1 or (tidy is not texts and not tidy.equals(texts)):
         merged = pc.dictionary_encode(tidy, null_encoding="encode")
         return to_numpy(merged.indices).take(codes), merged.dictionary
     return codes, texts
+
+
+def _list_of_view(views: pa.Array) -> pa.Array:
+    offsets = np.append(0, np.cumsum(to_numpy(pc.list_value_length(views), 0)))
+    gaps = from_numpy(nulls_of(views))
+    return pa.LargeListArray.from_arrays(from_numpy(offsets), views.flatten(), mask=gaps)
 
 
 def _by_subtraction(column: pa.ChunkedArray) -> tuple[Ints, pa.StringArray] | None:

@@ -1,61 +1,47 @@
-"""Finding the table when none is named, and the words that its header should hold."""
+"""Finding the table when none is named."""
 
 from pathlib import Path
 
 from shiftaudit.options.reading import ReadOptions
 from shiftaudit.runtime.errors import InputError, listing
-from shiftaudit.tables.stack import Names, fold, open_members
-from shiftaudit.tables.where import parse_rules
+from shiftaudit.tables.members import open_members
+from shiftaudit.tables.names import named_in
 
 _SUFFIXES = {".csv", ".tsv", ".parquet", ".pq", ".xlsx", ".jsonl", ".ndjson", ".arrow", ".feather"}
-_USUAL = ("y_true", "label", "target", "y", "y_pred", "pred", "prediction", "y_score", "score")
-
-
-def header_words(options: ReadOptions) -> set[str]:
-    """Every name that might be a wanted column, case-folded."""
-    named = _named(options)
-    pieces = [piece for text in named for piece in text.split(",")]
-    return {fold(name) for name in (*named, *pieces, *_USUAL)}
 
 
 def find_table(options: ReadOptions) -> Path:
     """The one table in the current folder that has the named columns."""
-    outputs = {Path(path).resolve() for path in _outputs(options)}
+    spoken_for = _other_files(options)
     tables = [
         path
         for path in sorted(Path().iterdir())
         if Path(path.name.lower().removesuffix(".gz")).suffix in _SUFFIXES
         and not path.name.startswith((".", "~$"))
-        and path.resolve() not in outputs
+        and path.resolve() not in spoken_for
     ]
-    named = [name for name in _named(options) if name != options.file_column]
-    fitting = [path for path in tables if _has_columns(path, named, options)]
+    # A lone table is taken as it is, since reading it gives the best account of what is wrong.
+    fitting = tables if len(tables) == 1 else [path for path in tables if _fits(path, options)]
     if len(fitting) == 1:
         return fitting[0]
     if fitting:
         problem = f"several here would fit: {listing(map(str, fitting))}"
     elif tables:
-        problem = f"none of {listing(map(str, tables))} has {listing(named) or 'a readable header'}"
+        wanted = listing(named_in(options)) or "a header that can be read"
+        problem = f"none of {listing(map(str, tables))} has {wanted}"
     else:
         problem = "there is none in this folder"
     raise InputError(f"No table was named, and {problem}. Give its path after the command.")
 
 
-def _named(options: ReadOptions) -> list[str]:
-    return options.named_columns + [rule.column for rule in parse_rules(options.where)]
+def _other_files(options: ReadOptions) -> set[Path]:
+    """Files that have another part in this run, such as a report that it writes."""
+    return {Path(path).resolve() for kind in ("input", "output") for path in options.paths(kind)}
 
 
-def _outputs(options: ReadOptions) -> list[str]:
-    declared = options.declared().items()
-    given = [getattr(options, name) for name, option in declared if option.file == "output"]
-    return [
-        path for paths in given if paths for path in ([paths] if isinstance(paths, str) else paths)
-    ]
-
-
-def _has_columns(path: Path, named: list[str], options: ReadOptions) -> bool:
+def _fits(path: Path, options: ReadOptions) -> bool:
     try:
-        names: Names = open_members([path], options, header_words(options))[0].names
+        names = open_members([path], options)[0].names
     except InputError:
         return False
-    return all(names.alike(text) or all(map(names.alike, text.split(","))) for text in named)
+    return all(names.alike(n) or all(map(names.alike, n.split(","))) for n in named_in(options))

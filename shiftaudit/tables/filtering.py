@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from shiftaudit.runtime.arrays import Bools
 from shiftaudit.runtime.errors import InputError
-from shiftaudit.tables.arrays import matching, nulls_of, to_numpy
-from shiftaudit.tables.categories import are_versions, fraction_forms, spell_one
-from shiftaudit.tables.cells import encode, is_list, is_number, is_time
+from shiftaudit.tables.arrays import holds_byte, matching, nulls_of, to_numpy
+from shiftaudit.tables.categories import are_versions, fraction_forms, spell_one, spell_word
+from shiftaudit.tables.cells import as_stored, encode, is_list, is_number, is_time
 from shiftaudit.tables.kinds import sorts_of_cell
 from shiftaudit.tables.numerals import MISSING_NUMBER, number_in
 from shiftaudit.tables.table import Table
@@ -48,7 +48,7 @@ def _missing(table: Table, column: str) -> Bools:
     codes, texts = table.encode(column)
     missing, marked = nulls_of(texts), matching(texts, MISSING_NUMBER)
     # NA is a gap among numbers, but a region among names.
-    if marked.any() and set().union(*table.origin.survey(column, sorts_of_cell)) == {"numbers"}:
+    if marked.any() and _is_numbers(table, column):
         missing |= marked
     return missing.take(codes)
 
@@ -56,40 +56,43 @@ def _missing(table: Table, column: str) -> Bools:
 def _equal(table: Table, column: str, value: str) -> Bools:
     values, number = table.columns[column], number_in(value)
     if pa.types.is_floating(values.type) and number is not None:
-        return np.equal(to_numpy(values, np.nan), _as_stored(number, values.type))
+        return np.equal(to_numpy(values, np.nan), as_stored(number, values.type))
     if is_time(values.type) and (instant := instant_in(value)) is not None:
         return np.equal(table.times(column), instant)
+    if number is not None and _is_numbers_with_commas(table, column):
+        return np.equal(table.numbers(column), number)
     codes, encoded = table.encode(column)
-    texts, wanted = encoded.to_pylist(), spell_one(value)
-    same = np.array([(text or "") == value.strip() for text in texts], bool)
-    if number is None and wanted not in ("true", "false"):
-        return same.take(codes)
-    alike = np.array([text is not None and spell_one(text) == wanted for text in texts], bool)
-    if (alike & ~same).any() and "." in wanted:
-        if are_versions(set().union(*table.origin.survey(column, _fraction_forms))):
-            return same.take(codes)
-    if number is not None and any("," in text for text in texts if text):
-        # Only the whole column can say what 1,234 is.
-        if set().union(*table.origin.survey(column, sorts_of_cell)) == {"numbers"}:
-            return np.equal(table.numbers(column), number)
-    return (same | alike).take(codes)
+    texts = [text or "" for text in encoded.to_pylist()]
+    spelling = spell_word if number is None else spell_one
+    wanted = spelling(value.strip())
+    same = np.array([text == value.strip() for text in texts], bool)
+    alike = np.array([spelling(text) == wanted for text in texts], bool)
+    if number is not None and "." in wanted and (alike & ~same).any():
+        forms = set().union(*table.origin.survey(column, _fraction_forms))
+        alike = same if are_versions(forms) else alike
+    return alike.take(codes)
+
+
+def _is_numbers_with_commas(table: Table, column: str) -> bool:
+    """Only the whole column can say what 1,234 is."""
+    values = table.columns[column]
+    return values.type == pa.string() and holds_byte(values, ",") and _is_numbers(table, column)
+
+
+def _is_numbers(table: Table, column: str) -> bool:
+    return set().union(*table.origin.survey(column, sorts_of_cell)) == {"numbers"}
 
 
 def _ordered(table: Table, condition: Condition) -> Bools:
     compare, column = _ORDERINGS[condition.operator], condition.column
     if (number := number_in(condition.value)) is not None:
-        return compare(table.numbers(column), _as_stored(number, table.columns[column].type))
+        return compare(table.numbers(column), as_stored(number, table.columns[column].type))
     if (instant := instant_in(condition.value)) is not None:
         return compare(table.times(column), instant)
     raise InputError(
         f"--where {str(condition)!r}: {condition.operator} takes a number or a date such as "
         f"2024-01-31, not {condition.value!r}. Use = or != for text."
     )
-
-
-def _as_stored(number: float, kind: pa.DataType) -> float:
-    """A float32 that was saved as 0.1 must equal 0.1."""
-    return float(np.float32(number)) if kind == pa.float32() and abs(number) < 1e38 else number
 
 
 def _fraction_forms(column: pa.ChunkedArray) -> set[tuple[int, bool]]:

@@ -1,6 +1,7 @@
 """Columns of text as numbers, under whichever decimal mark the column shows."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 import numpy as np
@@ -17,68 +18,85 @@ from shiftaudit.tables.arrays import (
     to_numpy,
     with_nulls,
 )
-from shiftaudit.tables.cells import as_text, is_list, is_text, trimmed
+from shiftaudit.tables.cells import as_text, encode, is_list, is_text, trimmed
 from shiftaudit.tables.numerals import GAPS, INFINITY, MISSING_NUMBER, NUMBER, marks_of
 from shiftaudit.tables.origins import BadCell, quoted_cell
 
-_ANY_NUMBER = f"{NUMBER['.']}|{NUMBER[',']}|{INFINITY}"
-#: One mark with three digits after it: a decimal mark, or one between thousands.
-_TWO_WAYS = "[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}"
+_CURRENCY = "[$€£¥₩₹]"
+_SPACE = "[ \u00a0\u202f]?"
+#: What a spreadsheet's number format puts round a number. The group is a sign that stays.
+_UNITS = f"^([-+−]?){_CURRENCY}{_SPACE}|{_SPACE}(?:%|{_CURRENCY})$"
 
 
-def parse_numbers(texts: pa.ChunkedArray, shown: Callable[[], set[str]]) -> Floats:
-    """`shown` gives the decimal marks in the whole column, and is asked only in doubt."""
+def parse_numbers(texts: pa.ChunkedArray, readings: Callable[[], Mapping[str, str]]) -> Floats:
+    """`readings` is asked only in doubt, and gives what `decimal_readings` does."""
     values = cast_numbers(texts)
     if values is None:
         texts = trimmed(texts)
         values = cast_numbers(texts)
-    if values is not None and (_plainly_points(texts) or "," not in shown()):
+    if values is not None and (_plainly_points(texts) or readings().get(".") == "."):
         return values
-    missing = missing_numbers(texts)
-    texts = with_nulls(texts, missing)
-    commas = matching(texts, NUMBER[","]) & ~matching(texts, NUMBER["."])
-    words = ~(missing | matching(texts, _ANY_NUMBER))
-    if words.any():
-        raise stray_word(texts, int(words.argmax()))
-    unclear = matching(texts, _TWO_WAYS)
-    if unclear.any():
-        marks = shown()
-        if marks == {","}:
+    codes, distinct = encode(texts)
+    bare = _bare(distinct)
+    point, comma = _numerals(bare, "."), _numerals(bare, ",")
+    if (words := ~(point | comma | nulls_of(bare))).any():
+        raise stray_word(texts, int(words[codes].argmax()))
+    commas = comma & ~point
+    for mark in ".,":
+        unclear = point & comma & matching(bare, f".*[{mark}].*")
+        if unclear.any() and mark not in readings():
+            raise _two_readings(texts, int(unclear[codes].argmax()))
+        if unclear.any() and readings()[mark] == ",":
             commas |= unclear
-        elif marks != {"."}:
-            # With nothing to say otherwise, 1.234 is what a program wrote.
-            doubtful = unclear if marks else unclear & matching(texts, ".*,.*")
-            if doubtful.any():
-                raise _two_readings(texts, int(doubtful.argmax()))
-    by_point = to_numpy(with_points(with_nulls(texts, commas), ".").cast(pa.float64()), np.nan)
-    by_comma = to_numpy(with_points(with_nulls(texts, ~commas), ",").cast(pa.float64()), np.nan)
-    return np.where(commas, by_comma, by_point)
+    values = _values(bare, point & ~commas, commas)
+    if holds_byte(distinct, "%"):
+        values = np.where(matching(distinct, ".*%"), values / 100, values)
+    return values.take(codes)
 
 
-def with_points(numbers: pa.ChunkedArray, mark: str) -> pa.ChunkedArray:
-    """Numbers that were written with this decimal mark, as Arrow reads them."""
-    numbers = pc.replace_substring(numbers, "," if mark == "." else ".", "")
-    numbers = pc.replace_substring(numbers, ",", ".")
-    if cast_numbers(numbers) is None:
-        numbers = pc.replace_substring(pc.replace_substring_regex(numbers, GAPS, ""), "−", "-")
-    return numbers
+def decimal_readings(shown: set[str], nearby: str | None, given: bool) -> dict[str, str]:
+    """The decimal mark under which to read `1.234` and `1,234`, if that is clear, by their mark.
+
+    `shown` are the marks of the column's other cells. `nearby` is the mark of the rest of the
+    file, or the one `given` by the user. On its own it never turns 1.234 into 1234.
+    """
+    if len(shown) == 2:
+        return {".": "."}
+    if given and nearby:
+        return dict.fromkeys(".,", min(shown, default=nearby))
+    if shown == {","} and nearby == ".":
+        return {",": ","}
+    if shown:
+        return dict.fromkeys(".,", min(shown))
+    return {",": ","} if nearby == "," else {".": "."}
+
+
+def numbers_where_possible(texts: pa.ChunkedArray, likelier_mark: str) -> Floats:
+    """NaN for any cell that is no number."""
+    if (values := cast_numbers(texts)) is not None:
+        return values
+    codes, distinct = encode(texts)
+    point, comma = _numerals(distinct, "."), _numerals(distinct, ",")
+    commas = comma if likelier_mark == "," else comma & ~point
+    return _values(distinct, point & ~commas, commas).take(codes)
 
 
 def decimal_marks(column: pa.ChunkedArray) -> set[str]:
     """The marks of the cells that are a number under one mark only."""
     if not is_text(column.type):
         return {"."}
-    texts = trimmed(as_text(column))
-    point, comma = matching(texts, NUMBER["."]), matching(texts, NUMBER[","])
+    texts = _bare(encode(column)[1])
+    point, comma = _numerals(texts, "."), _numerals(texts, ",")
     return {mark for mark, only in {".": point & ~comma, ",": comma & ~point}.items() if only.any()}
 
 
-def missing_numbers(texts: pa.Array | pa.ChunkedArray) -> Bools:
+def missing_numbers(texts: pa.StringArray) -> Bools:
     return nulls_of(texts) | matching(texts, MISSING_NUMBER)
 
 
-def numerals_in(texts: pa.Array | pa.ChunkedArray) -> Bools:
-    return matching(texts, _ANY_NUMBER)
+def numerals_in(texts: pa.StringArray) -> Bools:
+    bare = pc.replace_substring_regex(texts, _UNITS, r"\1")
+    return _numerals(bare, ".") | _numerals(bare, ",")
 
 
 def stray_word(texts: pa.ChunkedArray, row: int) -> BadCell:
@@ -137,11 +155,37 @@ def _plainly_points(texts: pa.ChunkedArray) -> bool:
     return any(text and marks_of(text) == "." for text in first) or not holds_byte(texts, ".")
 
 
+def _bare(texts: pa.StringArray) -> pa.StringArray:
+    """Cells without their units, with true and false as 1 and 0, and null for a missing mark."""
+    if matching(texts, "[-0-9.,]+").sum() == len(texts) - texts.null_count:
+        return texts
+    texts = with_nulls(texts, missing_numbers(texts))
+    for pattern, replacement in {_UNITS: r"\1", "^(?i:true)$": "1", "^(?i:false)$": "0"}.items():
+        texts = pc.replace_substring_regex(texts, pattern, replacement)
+    return texts
+
+
+def _numerals(texts: pa.StringArray, mark: str) -> Bools:
+    return matching(texts, f"{NUMBER[mark]}|{INFINITY}")
+
+
+def _values(texts: pa.StringArray, points: Bools, commas: Bools) -> Floats:
+    """The cells that have each decimal mark as numbers, and the rest as NaN."""
+    values = np.full(len(texts), np.nan)
+    for thousands, rows in ((",", points), (".", commas)):
+        numbers = pc.replace_substring(texts.filter(from_numpy(rows)), thousands, "")
+        numbers = pc.replace_substring(numbers, ",", ".")
+        if (cast := cast_numbers(numbers)) is None:
+            numbers = pc.replace_substring(pc.replace_substring_regex(numbers, GAPS, ""), "−", "-")
+            cast = to_numpy(numbers.cast(pa.float64()))
+        values[rows] = cast
+    return values
+
+
 def _two_readings(texts: pa.ChunkedArray, row: int) -> BadCell:
     text = texts[row].as_py()
-    whole, fraction = text[:-4], text[-3:]
     return BadCell(
         row,
-        f"{text!r}, which may be {whole}{fraction} or {whole}.{fraction}. "
-        "Give the file's decimal mark with --decimal ',' or --decimal '.'.",
+        f"{text!r}, which may be {re.sub('[.,]', '', text)} or {text.replace(',', '.')}. "
+        "Use one decimal mark throughout, and give it with --decimal ',' or --decimal '.'.",
     )

@@ -5,7 +5,7 @@ import re
 _SIGN = "[-+−]?"
 _EXPONENT = "(?:[eE][-+]?[0-9]+)?"
 #: Spaces and apostrophes between thousands, which can never be a decimal mark.
-GAPS = "[ '’\u00a0\u202f\u2009]"
+GAPS = "[ '\u2019\u00a0\u202f\u2009]"
 
 
 def _with_mark(mark: str, other: str) -> str:

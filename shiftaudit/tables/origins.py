@@ -32,6 +32,8 @@ class Origin:
     decimal_marks: Sequence[str | None]
     #: Every stretch of a column, unfiltered, each with the number of its file.
     scan: Callable[[str], Iterable[tuple[int, pa.ChunkedArray]]]
+    #: Whether the user gave that mark.
+    decimal_given: bool = False
     categorical: frozenset[str] = frozenset()
     textual: frozenset[str] = frozenset()
     date_format: str | None = None

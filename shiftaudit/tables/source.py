@@ -12,40 +12,43 @@ from shiftaudit.options.reading import ReadOptions
 from shiftaudit.runtime.errors import InputError, listing, suggestion
 from shiftaudit.runtime.parallel import Workers
 from shiftaudit.tables.cells import joined
-from shiftaudit.tables.discovery import find_table, header_words
+from shiftaudit.tables.discovery import find_table
 from shiftaudit.tables.filtering import rows_meeting
+from shiftaudit.tables.marks import Marks, read_marks
+from shiftaudit.tables.members import Member, open_members
+from shiftaudit.tables.names import Names
 from shiftaudit.tables.numerals import marks_of
 from shiftaudit.tables.origins import Origin, Span
 from shiftaudit.tables.readers.base import Block, Pending
-from shiftaudit.tables.stack import Member, Names, open_members
+from shiftaudit.tables.readers.opening import check_options_apply
 from shiftaudit.tables.table import Table
 from shiftaudit.tables.where import Condition, parse_rules, print_rule
 
 
 def open_source(options: ReadOptions, data: Sequence[object] | None = None) -> "Source":
     """Open `data`, or the options' own table, or the one table here that has the named columns."""
-    data = options.data if data is None else data
-    notes = []
-    if not data:
-        data = [find_table(options)]
-        notes.append(f"No table was named, so {data[0]} was read: the only one here that fits.")
-    members = open_members(data, options, header_words(options))
+    is_only = data is None
+    data = (options.data if data is None else data) or [find_table(options)]
+    members = open_members(data, options)
+    paths = [os.fspath(given) for given in data if isinstance(given, str | os.PathLike)]
+    check_options_apply([*paths, *options.paths("input")], options)
     first = data[0]
     name = os.fspath(first) if isinstance(first, str | os.PathLike) else members[0].reader.name
     name = "stdin" if name == "-" else name
     if len(data) > 1:
         name = f"{name} and {len(data) - 1} more"
-    return Source(name, members, options, notes)
+    return Source(name, members, options, is_only)
 
 
 class Source:
     """A table whose header is known and whose rows are yet to be read."""
 
     def __init__(
-        self, name: str, members: Sequence[Member], options: ReadOptions, notes: list[str]
+        self, name: str, members: Sequence[Member], options: ReadOptions, is_only: bool
     ) -> None:
-        self.name, self._members, self._options = name, members, options
-        self.notes = notes + [note for member in members for note in member.reader.notes]
+        """Unless this `is_only` table of the run, it may lack a column that `--na` names."""
+        self.name, self._members, self._options, self._is_only = name, members, options, is_only
+        self.notes = [note for member in members for note in member.reader.notes]
         self._names = Names(
             [n for n in members[0].names.all if all(m.names.find(n) for m in members[1:])]
         )
@@ -55,22 +58,24 @@ class Source:
             replace(condition, column=self.resolve(condition.column, "--where"))
             for condition in parse_rules(options.where)
         ]
+        self._marks = read_marks(options, self._names, self._resolve_setting)
+        textual = [
+            n for text in options.as_text for n in ([text] if self.find(text) else text.split(","))
+        ]
         self._origin = Origin(
             name=name,
             files=[member.reader.name for member in members],
-            decimal_marks=[member.reader.decimal_mark for member in members],
-            scan=partial(_scan, members),
+            decimal_marks=[options.decimal or member.reader.decimal_mark for member in members],
+            decimal_given=options.decimal is not None,
+            scan=partial(_scan, members, self._marks),
             categorical=frozenset(filter(members[0].is_categorical, self.names)),
             textual=frozenset(
-                column
-                for text in options.as_text
-                for column in self.resolve_list(text, "--as-text")
+                filter(None, (self._resolve_setting(n, "--as-text") for n in textual))
             ),
             date_format=options.date_format,
         )
 
     def find(self, name: str) -> str | None:
-        """The column of exactly this name, or else the only one in another letter case."""
         return self._names.find(name)
 
     def resolve(self, name: str, flag: str) -> str:
@@ -133,6 +138,12 @@ class Source:
             f"Column {column!r} holds {listing(values) or 'nothing'}."
         )
 
+    def _resolve_setting(self, name: str, flag: str) -> str | None:
+        if self._is_only or self.find(name):
+            return self.resolve(name, flag)
+        self.notes.append(f"{flag} leaves {self.name} as it is: it has no column {name!r}.")
+        return None
+
     def _plan(self, columns: Sequence[str]) -> "_Plan":
         wanted = [name for text in columns for name in self.resolve_list(text, "Cannot read")]
         needed = [*wanted, *(condition.column for condition in self._conditions)]
@@ -142,7 +153,7 @@ class Source:
         """Blocks in runs of about a part, each with the number of its file."""
         run, share = [], 0.0
         for file, member in enumerate(self._members):
-            for pending in member.blocks(columns):
+            for pending in member.blocks(columns, self._marks):
                 run.append((file, pending))
                 share += pending.share
                 if share >= 1:
@@ -187,9 +198,11 @@ def _load(run: list[tuple[int, Pending]]) -> list[tuple[int, Block]]:
     return [(file, pending.load()) for file, pending in run]
 
 
-def _scan(members: Sequence[Member], column: str) -> Iterator[tuple[int, pa.ChunkedArray]]:
+def _scan(
+    members: Sequence[Member], marks: Marks, column: str
+) -> Iterator[tuple[int, pa.ChunkedArray]]:
     for file, member in enumerate(members):
-        for pending in member.blocks([column]):
+        for pending in member.blocks([column], marks):
             yield file, pending.load().columns[0]
 
 

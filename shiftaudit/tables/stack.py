@@ -1,155 +1,49 @@
-"""The files of one table, and the columns that their paths add."""
+"""Tables that were read apart, one after the other, so that their values are coded alike."""
 
-import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
-from pathlib import Path
-from urllib.parse import unquote
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
 
-from shiftaudit.options.reading import ReadOptions
-from shiftaudit.runtime.errors import InputError
-from shiftaudit.tables import cells
-from shiftaudit.tables.arrays import from_numpy, text_array
-from shiftaudit.tables.categories import natural_order
-from shiftaudit.tables.readers.base import Block, Pending, Reader
-from shiftaudit.tables.readers.memory import memory_reader
-from shiftaudit.tables.readers.opening import file_reader
+from shiftaudit.tables.cells import joined
+from shiftaudit.tables.table import Table
 
 
-@dataclass(frozen=True)
-class Member:
-    """One file, or one table in memory."""
-
-    reader: Reader
-    #: Columns with one value for the whole file.
-    constants: Mapping[str, str | None]
-
-    @cached_property
-    def names(self) -> "Names":
-        return Names([*self.reader.header, *self.constants])
-
-    def blocks(self, columns: Sequence[str]) -> Iterator[Pending]:
-        """Plain columns, under the names that the whole stack knows them by."""
-        own = [self.names.find(column) or column for column in columns]
-        indices = sorted({index for name in own for index in self._indices.get(name, ())})
-        for pending in self.reader.blocks(indices):
-            yield Pending(partial(self._load, pending, indices, own), pending.share)
-
-    def is_categorical(self, column: str) -> bool:
-        indices = self._indices.get(self.names.find(column) or column, ())
-        return any(index in self.reader.categorical for index in indices)
-
-    @cached_property
-    def _indices(self) -> dict[str, list[int]]:
-        indices: dict[str, list[int]] = {}
-        for index, name in enumerate(self.reader.header):
-            indices.setdefault(name, []).append(index)
-        return indices
-
-    def _load(self, pending: Pending, indices: list[int], names: list[str]) -> Block:
-        block = pending.load()
-        read = dict(zip(indices, block.columns, strict=True))
-        columns = []
-        for name in names:
-            if name not in self._indices:
-                columns.append(_constant(self.constants[name], block.rows))
-                continue
-            first, *copies = (self._plain(name, read[index]) for index in self._indices[name])
-            for copy in copies:
-                _check_same(name, first, copy, block)
-            columns.append(first)
-        return Block(columns, block.rows, block.locate)
-
-    def _plain(self, name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
-        try:
-            return cells.plain(column)
-        except pa.ArrowException:
-            raise InputError(
-                f"{self.reader.name}: column {name!r} holds {column.type}, which cannot be read "
-                "as numbers or text. Leave it out, or save it as one of those."
-            ) from None
-
-
-class Names:
-    """Column names, which the user may type in another letter case."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        self.all = tuple(dict.fromkeys(names))
-        self._alike: dict[str, list[str]] = {}
-        for name in self.all:
-            self._alike.setdefault(fold(name), []).append(name)
-
-    def alike(self, name: str) -> list[str]:
-        return self._alike.get(fold(name), [])
-
-    def find(self, name: str) -> str | None:
-        alike = self.alike(name)
-        return name.strip() if name.strip() in alike else alike[0] if len(alike) == 1 else None
-
-
-def fold(name: str) -> str:
-    return name.strip().casefold()
-
-
-def open_members(
-    data: Sequence[object], options: ReadOptions, wanted: Collection[str]
-) -> list[Member]:
-    members = []
-    for number, given in enumerate(data, 1):
-        if not isinstance(given, str | os.PathLike):
-            name = "the table" if len(data) == 1 else f"table {number}"
-            members.append(Member(memory_reader(name, given), {}))
-        elif os.path.isdir(given):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-            for path in parts_in(Path(given)):
-                reader = file_reader(str(path), options, wanted)
-                members.append(Member(reader, _partition(path.relative_to(given))))
-        else:
-            members.append(Member(file_reader(os.fspath(given), options, wanted), {}))
-    return members
-
-
-def parts_in(folder: Path) -> list[Path]:
-    """The Parquet files under a folder, without the hidden ones that writers leave there."""
-    parts = [
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in (".parquet", ".parq", ".pq")
-        and not any(piece[0] in "._" for piece in path.relative_to(folder).parts)
-        and not path.is_dir()
-    ]
-    if not parts:
-        raise InputError(
-            f"The folder {folder} holds no Parquet parts. To stack other files, name each of them."
-        )
-    return [parts[index] for index in natural_order([str(path) for path in parts])]
-
-
-def _partition(path: Path) -> dict[str, str | None]:
-    """The columns that folders such as `site=north/` stand for."""
-    pairs = [unquote(folder).split("=", 1) for folder in path.parts[:-1] if "=" in folder]
-    return {name: None if value == "__HIVE_DEFAULT_PARTITION__" else value for name, value in pairs}
-
-
-def _constant(value: str | None, rows: int) -> pa.ChunkedArray:
-    codes = from_numpy(np.zeros(rows, np.int32), np.full(rows, value is None))
-    return pa.chunked_array([pa.DictionaryArray.from_arrays(codes, text_array([value or ""]))])
-
-
-def _check_same(name: str, first: pa.ChunkedArray, copy: pa.ChunkedArray, block: Block) -> None:
-    if first.equals(copy):
-        return
-    row = 0
-    if not (cells.is_list(first.type) or cells.is_list(copy.type)):
-        codes, _ = cells.encode(cells.joined([first, copy]))
-        differ = codes[: block.rows] != codes[block.rows :]
-        if not differ.any():
-            return
-        row = int(differ.argmax())
-    raise InputError(
-        f"{block.locate(row)}: there are two columns named {name!r}, and they differ here. "
-        "Rename or remove one."
+def stack_tables(tables: Sequence[Table]) -> Table:
+    """A column that one table lacks is missing in its rows. Rows keep their files and lines."""
+    origins = [table.origin for table in tables]
+    first_files = [0, *accumulate(len(origin.files) for origin in origins)]
+    spans, places, start = [], [], 0
+    for table, first_file in zip(tables, first_files, strict=False):
+        spans += [replace(span, file=span.file + first_file) for span in table.spans]
+        places.append(start + (np.arange(table.rows) if table.places is None else table.places))
+        start += sum(span.rows for span in table.spans)
+    origin = replace(
+        origins[0],
+        name=" and ".join(origin.name for origin in origins),
+        files=[file for origin in origins for file in origin.files],
+        decimal_marks=[mark for origin in origins for mark in origin.decimal_marks],
+        scan=partial(_scan, tables, first_files),
+        categorical=frozenset().union(*(origin.categorical for origin in origins)),
+        textual=frozenset().union(*(origin.textual for origin in origins)),
     )
+    names = dict.fromkeys(name for table in tables for name in table.names)
+    columns = {name: joined([_column(table, name) for table in tables]) for name in names}
+    return Table(origin, columns, spans, np.concatenate(places), sum(t.filtered for t in tables))
+
+
+def _column(table: Table, name: str) -> pa.ChunkedArray:
+    if name in table.columns:
+        return table.columns[name]
+    return pa.chunked_array([pa.nulls(table.rows, pa.string())])
+
+
+def _scan(
+    tables: Sequence[Table], first_files: Sequence[int], column: str
+) -> Iterator[tuple[int, pa.ChunkedArray]]:
+    for table, first_file in zip(tables, first_files, strict=False):
+        if column in table.columns:
+            yield from ((first_file + file, cells) for file, cells in table.origin.scan(column))

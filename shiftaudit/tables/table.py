@@ -14,7 +14,7 @@ from shiftaudit.tables import cells
 from shiftaudit.tables.arrays import from_numpy, pc, text_array, to_numpy
 from shiftaudit.tables.categories import Categories, categorise
 from shiftaudit.tables.kinds import Kind, kind_of
-from shiftaudit.tables.numbers import decimal_marks, parse_matrix, parse_numbers
+from shiftaudit.tables.numbers import decimal_marks, decimal_readings, parse_matrix, parse_numbers
 from shiftaudit.tables.origins import BadCell, Origin, Span
 from shiftaudit.tables.times import date_orders, parse_times, typed_times
 
@@ -62,7 +62,7 @@ class Table:
         return self._by_file(
             column,
             texts,
-            lambda stretch, file: parse_numbers(stretch, partial(self._marks, column, file)),
+            lambda stretch, file: parse_numbers(stretch, partial(self._readings, column, file)),
         )
 
     def matrix(self, column: str) -> Floats:
@@ -146,10 +146,11 @@ class Table:
         values[order] = np.concatenate(pieces)
         return values
 
-    def _marks(self, column: str, file: int) -> set[str]:
+    def _readings(self, column: str, file: int) -> dict[str, str]:
         shown = self.origin.survey(column, decimal_marks)
-        nearby = self.origin.decimal_marks[file]
-        return shown[file] or ({nearby} if nearby else set().union(*shown))
+        in_other_files = "," if set().union(*shown) == {","} else None
+        nearby = self.origin.decimal_marks[file] or in_other_files
+        return decimal_readings(shown[file], nearby, self.origin.decimal_given)
 
     def _orders(self, column: str, file: int) -> set[str]:
         shown = self.origin.survey(column, date_orders)

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from shiftaudit.runtime.arrays import Array
-from shiftaudit.tables.arrays import nulls_of, pc, to_numpy
+from shiftaudit.tables.arrays import matching, nulls_of, pc, to_numpy, with_nulls
 from shiftaudit.tables.cells import encode, is_text
 from shiftaudit.tables.numerals import MISSING_NUMBER
-from shiftaudit.tables.origins import BadCell
+from shiftaudit.tables.origins import BadCell, quoted_cell
 
 _NAMES = "january february march april may june july august september october november december"
 _MONTHS = {
@@ -20,23 +21,28 @@ _MONTHS = {
 }
 _MONTH = f"(?:{'|'.join(_MONTHS)})"
 _CLOCK = (
-    r"(?:(?:t|,? +)(\d\d?)(?:[:.](\d\d)(?:[:.](\d\d)(?:[.,](\d+))?)?)? *([ap]m)?"
-    r" *(?:z|utc|gmt|([-+])(\d\d):?(\d\d)?)?)?"
+    r"(\d\d?)(?:[:.](\d\d)(?:[:.](\d\d)(?:[.,](\d+))?)?)? *([ap]m)?"
+    r" *(?:z|utc|gmt|([-+])(\d\d):?(\d\d)?)?"
 )
 _DATES = (
     r"(\d{4})(?:[-/]|\. ?)(\d\d?)(?:[-/]|\. ?)(\d\d?)\.?",
     r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})",
     r"(\d\d?)/(\d\d?)/(\d\d)",
-    r"(\d\d?)\.(\d\d)\.(\d\d)",
     rf"(\d\d?)\.?[- /]({_MONTH})\.?[- /,] ?(\d{{4}}|\d\d)",
     rf"({_MONTH})\.? (\d\d?),? (\d{{4}})",
+    # These two may as well be a version and a school year.
+    r"(\d\d?)[-.](\d\d)[-.](\d\d)",
     r"(\d{4})-(\d\d)()",
 )
-_FORMS = [re.compile(date + _CLOCK, re.ASCII) for date in _DATES]
+_COMPACT = r"((?:19|20)\d\d)(\d\d)(\d\d)"
+_FORMS = [re.compile(date, re.ASCII) for date in (*_DATES, _COMPACT)]
+_CLOCK_FORM = re.compile(_CLOCK, re.ASCII)
+_GAP = "(?:t|,? +)"
 #: For Arrow, to tell a column of times from one of other text.
-TIME = f"(?i:(?:{'|'.join(_DATES[:-1])}){_CLOCK})"
-_COMPACT = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)(?![\d.])")
-_MISSING = re.compile(MISSING_NUMBER)
+TIME = f"(?i:(?:{'|'.join(_DATES[:-2])})(?:{_GAP}{_CLOCK})?)"
+#: Fits any text, so that what is no date fails where it is parsed.
+_ANY_DAY = re.sub(r"\((?!\?)", "(?:", "|".join((*_DATES, _COMPACT)))
+_DAY_AND_CLOCK = f"(?s)^(?P<day>{_ANY_DAY}|.*)(?:{_GAP}(?P<clock>.*))?$"
 
 _DAY_FIRST, _MONTH_FIRST = "day", "month"
 _REMEDY = "Give its form with --date-format, as in --date-format '%d/%m/%Y %H:%M'."
@@ -55,21 +61,25 @@ def parse_times(texts: pa.ChunkedArray, form: str | None, orders: Callable[[], s
             with suppress(pa.ArrowInvalid):
                 texts[:100].cast(pa.timestamp("us", zone))
                 return typed_times(texts.cast(pa.timestamp("us", zone)))
-    codes, distinct = encode(texts)
-    _, first_rows = np.unique(codes, return_index=True)
-    instants: list[datetime | None] = []
-    for text, row in zip(distinct.to_pylist(), first_rows.tolist(), strict=True):
-        try:
-            if text is None or _MISSING.fullmatch(text):
-                instants.append(None)
-            elif form:
-                instants.append(_in_utc(datetime.strptime(text, form)))
-            else:
-                instants.append(_instant(text, row, orders))
-        except (ValueError, OverflowError, re.error):
-            problem = f"does not fit --date-format {form!r}." if form else f"is no date. {_REMEDY}"
-            raise BadCell(row, f"{text[:60]!r}, which {problem}") from None
-    return np.array(instants, "datetime64[us]").take(codes)
+    texts = with_nulls(texts, matching(texts, MISSING_NUMBER))
+    if form:
+        problem = f"does not fit --date-format {form!r}."
+        return _each(texts, texts, partial(_by_format, form), "datetime64[us]", problem)
+    # Days and times of day each repeat far more than the two together.
+    days, clocks = pc.extract_regex(pc.ascii_lower(texts), _DAY_AND_CLOCK).flatten()
+    problem = f"is no date. {_REMEDY}"
+    try:
+        midnights = _each(texts, days, partial(_day, orders), "datetime64[us]", problem)
+    except _Unordered as error:
+        row = int(matching(days, re.escape(str(error))).argmax())
+        cause = "the column has both kinds" if orders() else "no other cell settles it"
+        raise BadCell(
+            row,
+            f"{quoted_cell(texts, row)}, where the day or the month may come first: "
+            f"{cause}. {_REMEDY}",
+        ) from None
+    since = _each(texts, clocks, _since_midnight, "timedelta64[us]", problem)
+    return np.where(np.isnat(since), midnights, midnights + since)
 
 
 def date_orders(column: pa.ChunkedArray) -> set[str]:
@@ -92,12 +102,38 @@ def instant_in(text: str) -> np.datetime64 | None:
         return None
 
 
-def _instant(text: str, row: int, orders: Callable[[], set[str]]) -> datetime:
-    tidy = _COMPACT.sub(r"\1-\2-\3", text.lower())
-    match = next((found for form in _FORMS if (found := form.fullmatch(tidy))), None)
+class _Unordered(Exception):
+    """A day that could be read with the month first or second."""
+
+
+def _each(
+    texts: pa.ChunkedArray,
+    pieces: pa.ChunkedArray,
+    parse: Callable[[str], object],
+    dtype: str,
+    problem: str,
+) -> Array:
+    """Parse each distinct piece of the texts once."""
+    codes, distinct = encode(pieces)
+    values = []
+    for code, piece in enumerate(distinct.to_pylist()):
+        try:
+            values.append(piece and parse(piece))
+        except (ValueError, OverflowError, re.error):
+            row = int((codes == code).argmax())
+            raise BadCell(row, f"{quoted_cell(texts, row)}, which {problem}") from None
+    return np.array(values, dtype).take(codes)
+
+
+def _by_format(form: str, text: str) -> datetime:
+    return _in_utc(datetime.strptime(text, form))
+
+
+def _day(orders: Callable[[], set[str]], text: str) -> datetime:
+    match = next((found for form in _FORMS if (found := form.fullmatch(text))), None)
     if match is None:
         raise ValueError(text)
-    first, second, third, *clock = match.groups("")
+    first, second, third = match.groups()
     if first.isalpha():
         year, month, day = third, _MONTHS[first], int(second)
     elif second.isalpha():
@@ -106,26 +142,26 @@ def _instant(text: str, row: int, orders: Callable[[], set[str]]) -> datetime:
         year, month, day = first, int(second), int(third or 1)
     else:
         year, month, day = third, int(second), int(first)
-        if day != month and _order(text, row, orders()) == _MONTH_FIRST:
+        if day != month and len(orders()) != 1:
+            raise _Unordered(text)
+        if day != month and _MONTH_FIRST in orders():
             month, day = day, month
     century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
-    return _in_utc(
-        datetime.fromisoformat(f"{century + int(year):04}-{month:02}-{day:02}T{_iso(clock)}")
-    )
+    return datetime(century + int(year), month, day)
 
 
-def _order(text: str, row: int, shown: set[str]) -> str:
-    if len(shown) == 1:
-        return min(shown)
-    cause = "the column has dates of both kinds" if shown else "no other cell settles it"
-    raise BadCell(row, f"{text!r}, where the day or the month may come first: {cause}. {_REMEDY}")
-
-
-def _iso(clock: list[str]) -> str:
-    hours, minutes, seconds, fraction, half, sign, zone_hours, zone_minutes = clock
-    hour = int(hours or 0) % 12 + 12 * (half == "pm") if half else int(hours or 0)
-    zone = f"{sign}{zone_hours}:{zone_minutes or '00'}" if sign else ""
-    return f"{hour:02}:{minutes or '00'}:{seconds or '00'}.{fraction or '0'}{zone}"
+def _since_midnight(text: str) -> timedelta:
+    """In UTC, and so perhaps negative."""
+    match = _CLOCK_FORM.fullmatch(text)
+    if match is None:
+        raise ValueError(text)
+    hours, minutes, seconds, fraction, half, sign, zone_hours, zone_minutes = match.groups("0")
+    hour = int(hours) if half == "0" else int(hours) % 12 + 12 * (half == "pm")
+    if int(hours) > 24 or int(minutes) > 59 or int(seconds) > 60:
+        raise ValueError(text)
+    zone = timedelta(hours=int(zone_hours), minutes=int(zone_minutes))
+    clock = timedelta(hours=hour, minutes=int(minutes), seconds=float(f"{seconds}.{fraction}"))
+    return clock + zone if sign == "-" else clock - zone
 
 
 def _in_utc(instant: datetime) -> datetime:

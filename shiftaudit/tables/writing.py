@@ -6,8 +6,7 @@ import pyarrow as pa
 
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.runtime.files import atomic_writer
-from shiftaudit.tables.arrays import pc, text_array
-from shiftaudit.tables.cells import as_text, is_list, plain
+from shiftaudit.tables.cells import as_text, is_list, is_time, plain
 
 
 def check_rows_path(path: str | Path) -> None:
@@ -34,9 +33,4 @@ def write_rows(rows: pa.Table, path: str | Path) -> None:
 
 
 def _flat(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A list as `[0.1, 0.9]`, which reads back as one."""
-    if not is_list(column.type):
-        return as_text(column) if pa.types.is_temporal(column.type) else column
-    opening, closing, comma, nothing = text_array(["[", "]", ", ", ""])
-    items = pc.binary_join(column.cast(pa.list_(pa.string())), comma)
-    return pc.binary_join_element_wise(opening, items, closing, nothing)
+    return as_text(column) if is_list(column.type) or is_time(column.type) else column

@@ -37,7 +37,7 @@ class Reader(ABC):
     decimal_mark: str | None = None
     #: Columns that were saved as categories.
     categorical: frozenset[int] = frozenset()
-    #: Equal for two readers that give the same blocks; None where there is no use in knowing.
+    #: Equal for two readers that give the same blocks.
     identity: Hashable = None
     #: Whether one column costs less to read than all of them.
     columnar = True
@@ -73,8 +73,12 @@ def decoding(name: str, form: str) -> Iterator[None]:
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
-        cause = "".join(filter(str.isprintable, str(error).partition("\n")[0]))[:200].rstrip(".")
-        raise InputError(
-            f"Cannot read {name} as {form}: it may be cut short or damaged ({cause}). "
-            "Save or copy it again."
-        ) from None
+        raise damaged(name, form, error) from None
+
+
+def damaged(name: str, form: str, error: Exception) -> InputError:
+    cause = "".join(filter(str.isprintable, str(error).partition("\n")[0]))[:200].rstrip(".")
+    return InputError(
+        f"Cannot read {name} as {form}: it may be cut short or damaged ({cause}). "
+        "Save or copy it again."
+    )

@@ -42,8 +42,11 @@ class DelimitedReader(Reader):
         self._file = file
         self._layout = find_layout(file.name, file.text_of(head, 1), delimiters, wanted, names)
         check_width(file.name, self._layout.width)
-        above = islice(_LINE.finditer(head), self._layout.skipped_lines)
-        self._start = max((line.end() for line in above), default=0)
+        above = [line[0] for line in islice(_LINE.finditer(head), self._layout.skipped_lines)]
+        self._start = sum(map(len, above))
+        line = self._layout.header_line
+        #: Files that were joined with `cat` have their header again further down.
+        self._header_text = None if line is None else above[line].strip()
         row_bytes = len(head) // (line_ends(head) + 1) + 1
         self._chunk_bytes = min(max(row_bytes * PART_ROWS, _HEAD_BYTES), _MAX_CHUNK_BYTES)
         self.decimal_mark = self._layout.decimal_mark
@@ -90,7 +93,8 @@ class DelimitedReader(Reader):
         if not is_clean_text(chunk):
             self._file.text_of(chunk, self._first_line(number))
         table, named = None, len(self.header)
-        if regular and not may_have_blank_rows(chunk, self._layout.delimiter):
+        repeats = self._header_text is not None and self._header_text in chunk
+        if regular and not repeats and not may_have_blank_rows(chunk, self._layout.delimiter):
             with suppress(pa.ArrowInvalid):
                 table = self._parse(chunk, indices, self._layout.width)
         trailing = [] if table is None else table.columns[len(indices) or 1 :]
@@ -122,11 +126,17 @@ class DelimitedReader(Reader):
         """The same rows in the strict form that Arrow takes, or the reason that there is none."""
         width, strict = len(self.header), io.StringIO()
         writer = csv.writer(strict, delimiter=self._layout.delimiter)
-        for above, cells in records(chunk.decode(), self._layout.delimiter):
+        for above, cells in self._rows(chunk):
             if len(cells) != width and not filled_width(cells) <= width <= len(cells):
                 raise ragged(self.place(self._first_line(number) + above), len(cells), width)
             writer.writerow(cells[:width])
         return strict.getvalue().encode() + b"\n"
+
+    def _rows(self, chunk: bytes) -> Iterator[tuple[int, list[str]]]:
+        header = list(self._layout.header) if self._header_text else None
+        text = chunk.decode().replace("\n\ufeff", "\n")
+        rows = records(text, self._layout.delimiter)
+        return (row for row in rows if row[1][: len(self.header)] != header)
 
     def _first_line(self, number: int) -> int:
         """Lines are counted only for a message, by reading the file again."""
@@ -135,7 +145,7 @@ class DelimitedReader(Reader):
 
     def _locate(self, number: int, row: int) -> str:
         chunk, _ = next(islice(self._chunks(), number, None))
-        above, _ = next(islice(records(chunk.decode(), self._layout.delimiter), row, None), (0, []))
+        above, _ = next(islice(self._rows(chunk), row, None), (0, []))
         return self.place(self._first_line(number) + above)
 
 

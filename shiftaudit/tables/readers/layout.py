@@ -1,5 +1,6 @@
 """Which separator a text file uses, and which of its lines is the header."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -7,7 +8,8 @@ from itertools import islice
 
 from shiftaudit.runtime.errors import InputError, counted
 from shiftaudit.tables.limits import MAX_TITLE_ROWS
-from shiftaudit.tables.numerals import marks_of
+from shiftaudit.tables.names import fold
+from shiftaudit.tables.numerals import MISSING_NUMBER, marks_of
 from shiftaudit.tables.readers.records import filled_width, records
 
 DELIMITERS = ",;\t|"
@@ -26,6 +28,8 @@ class Layout:
     skipped_lines: int
     #: Lines with text that are neither header nor data.
     titles: int
+    #: The line that the header is on, counted from 0, if no row of data could be taken for it.
+    header_line: int | None
     decimal_mark: str | None
 
 
@@ -39,43 +43,100 @@ def find_layout(
     if names:
         delimiter, first = _first_row(name, samples, len(names))
         rows, header, titles = samples[delimiter][first:], list(names), first
-        if [cell.strip().casefold() for cell in rows[0][1][: len(names)]] == [
-            text.casefold() for text in names
-        ]:
-            rows = rows[1:]
+        if _is_header(rows, names):
+            rows, titles = rows[1:], titles + 1
     else:
-        ranked = [(_best_header(rows, wanted), d) for d, rows in samples.items()]
-        (_, titles), delimiter = max(ranked, key=lambda entry: entry[0][0])
+        best = {d: _best_header(rows, wanted) for d, rows in samples.items()}
+        delimiter = max(best, key=lambda d: _delimiter_rank(samples[d], *best[d]))
+        titles = best[delimiter][1]
         header, rows = samples[delimiter][titles][1], samples[delimiter][titles + 1 :]
         filled = max((filled_width(cells) for _, cells in rows), default=0)
         header = header[: max(filled_width(header), min(filled, len(header)))]
     if not rows:
         raise InputError(f"{name} has a header but no rows. Check the step that writes it.")
-    marks = {marks_of(cell.strip()) for _, cells in rows for cell in cells[:200]} & {".", ","}
+    unmistakable = (
+        not names
+        and len(header) > 1
+        and not _has_number(header)
+        and (_has_number(rows[0][1]) or len("".join(header)) > 10)
+    )
+    texts = {cell.strip() for _, cells in rows for cell in cells[:100]}
+    # In a comma-separated file, "1,5" is more often a list than a number.
+    marks = set(map(marks_of, texts)) & ({"."} if delimiter == "," else {".", ","})
     return Layout(
         delimiter=delimiter,
         header=tuple(header),
         width=max(len(header), len(rows[0][1])),
         skipped_lines=rows[0][0],
         titles=titles,
+        header_line=samples[delimiter][titles][0] if unmistakable else None,
         decimal_mark=marks.pop() if len(marks) == 1 else None,
     )
 
 
-def _best_header(rows: Rows, wanted: Collection[str]) -> tuple[tuple[float, ...], int]:
+def _best_header(rows: Rows, wanted: Collection[str]) -> tuple[tuple[int, bool, bool], int]:
     """How well the best line under one separator does as a header, and which line that is."""
-    widths = Counter(len(cells) for _, cells in rows)
-    usual = Counter(filled_width(cells) for _, cells in rows[len(rows) // 2 :]).most_common(1)[0][0]
-    best: tuple[tuple[float, ...], int] = ((-1,), 0)
-    for index, (_, cells) in enumerate(rows[: MAX_TITLE_ROWS + 1]):
-        texts = {cell.strip().casefold() for cell in cells} - {""}
-        named = sum(text in wanted for text in texts)
+    lines = [cells for _, cells in rows]
+    usual = Counter(map(filled_width, lines[len(lines) // 2 :])).most_common(1)[0][0]
+    best, best_index, in_data = (-1, False, False), 0, False
+    for index, cells in enumerate(lines[: MAX_TITLE_ROWS + 1]):
+        if in_data and len(cells) > 100:
+            # No title is that wide, and looking through such rows is slow.
+            break
+        filled = sum(bool(cell.strip()) for cell in cells)
+        full = filled_width(cells) >= usual
         # A title fills a cell or two; a header is about as wide as the rows below it.
-        wide = filled_width(cells) >= usual and 2 * len(texts) >= usual and len(cells) > 1
-        rank = (named, wide, -index, widths[len(cells)] * wide, len(cells))
-        if rank > best[0]:
-            best = rank, index
-    return best
+        wide = usual > 1 and 2 * filled + full > usual and (filled > 1 or full)
+        words_only = not _has_number(cells)
+        named = {column: text for column, text in enumerate(map(fold, cells)) if text in wanted}
+        count = len(set(named.values()))
+        # A cell of data may read `y` or `target` too, but then so do others of its column.
+        if index and (not (count > 1 or words_only) or _recurs(named, cells, lines)):
+            count = 0
+        above_numbers = any(map(_has_number, lines[index + 1 : index + 2]))
+        heads = words_only and not in_data and (full or above_numbers)
+        rank = (count if wide or count > 1 else 0, wide, wide and heads)
+        if rank > best:
+            best, best_index = rank, index
+        in_data |= wide and not words_only
+    return best, best_index
+
+
+def _delimiter_rank(rows: Rows, rank: tuple[int, bool, bool], index: int) -> tuple[float, ...]:
+    header, below = rows[index][1], [cells for _, cells in rows[index + 1 :]]
+    fitting = sum(filled_width(cells) <= len(header) <= len(cells) for cells in below)
+    return *rank[:2], fitting / max(len(below), 1), rank[2], -index, len(header)
+
+
+def _has_number(cells: list[str]) -> bool:
+    return any(marks_of(cell.strip()) for cell in cells)
+
+
+def _recurs(named: dict[int, str], cells: list[str], lines: list[list[str]]) -> bool:
+    return bool(named) and all(
+        any(
+            column < len(other) and other != cells and fold(other[column]) == text
+            for other in lines
+        )
+        for column, text in named.items()
+    )
+
+
+def _is_header(rows: Rows, names: Sequence[str]) -> bool:
+    """Whether a file that is read with --names has a header all the same."""
+    (_, first), *below = rows
+    if list(map(fold, first[: len(names)])) == list(map(fold, names)):
+        return True
+    return (
+        bool(below)
+        and not _has_number(first)
+        and any(
+            cell.strip()[:1].isalpha()
+            and not re.fullmatch(MISSING_NUMBER, cell.strip())
+            and all(_has_number(cells[column : column + 1]) for _, cells in below)
+            for column, cell in enumerate(first)
+        )
+    )
 
 
 def _first_row(name: str, samples: dict[str, Rows], width: int) -> tuple[str, int]:

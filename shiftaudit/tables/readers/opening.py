@@ -1,10 +1,12 @@
 """The reader for a file, chosen by its first bytes, since names such as `.data` say nothing."""
 
 import atexit
+import os
+import re
 import shutil
 import sys
-from collections.abc import Collection
-from functools import cache
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,32 +14,79 @@ import pyarrow as pa
 
 from shiftaudit.options.reading import ReadOptions
 from shiftaudit.runtime.errors import InputError, suggestion
+from shiftaudit.runtime.parallel import Workers
+from shiftaudit.tables.names import header_words
 from shiftaudit.tables.readers.base import Reader, decoding
+from shiftaudit.tables.readers.sharing import keeping, shared
 from shiftaudit.tables.readers.streams import TextFile
 
 STDIN = "-"
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
+_FORMATS = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"\xff" * 4: "Arrow", b"PK\3\4": "xlsx"}
+_REFUSED = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
+    b"\x80\x04": "a pickle",
+    b"\x80\x05": "a pickle",
+    b"\x93NUMPY": "a NumPy array",
+    b"\x89HDF": "an HDF5 file",
+    b"SQLite f": "a database",
+}
+#: The formats that an option applies to, where that is not all of them.
+_APPLIES = {"names": {"text", "xlsx"}, "encoding": {"text"}, "sheet": {"xlsx"}}
 
 
-def file_reader(given: str, options: ReadOptions, wanted: Collection[str]) -> Reader:
+def file_reader(given: str, options: ReadOptions) -> Reader:
     name = "stdin" if given == STDIN else given
+    path, start = _first_bytes(given)
+    form = _starting(start, _FORMATS) or ("Parquet" if path.suffix == ".parquet" else "text")
+    if not start:
+        raise InputError(f"{name} is empty. Check the step that writes it.")
+    if refused := _starting(start, _REFUSED):
+        raise InputError(f"{name} is {refused}. Save the table as CSV, Parquet or .xlsx.")
+    if form == "Parquet":
+        from shiftaudit.tables.readers.parquet import ParquetReader
+
+        return keeping(shared(name, partial(ParquetReader, name, path)), Workers(options.jobs))
+    if form == "Arrow":
+        return shared(name, partial(_arrow_reader, name, path, is_stream=start[0] == 0xFF))
+    wanted, names = header_words(options), options.column_names
+    if form == "xlsx":
+        from shiftaudit.tables.readers.workbook import SheetReader
+
+        return keeping(SheetReader(name, path, options.sheet, wanted, names), Workers(options.jobs))
+    file = TextFile(name, path, _starting(start, _COMPRESSIONS), options.encoding)
+    if re.match(rb'\s*(\[\s*)?\{\s*["}]', next(file.chunks(2**12))):
+        from shiftaudit.tables.readers.jsonl import JsonLinesReader
+
+        return shared(file, partial(JsonLinesReader, file))
+    from shiftaudit.tables.readers.delimited import DelimitedReader
+
+    return keeping(DelimitedReader(file, wanted, names), Workers(options.jobs))
+
+
+def check_options_apply(paths: Sequence[str], options: ReadOptions) -> None:
+    """Refuse an option that none of a run's files has a use for."""
+    for option, formats in _APPLIES.items():
+        files = (path for path in paths if path == STDIN or os.path.exists(path))  # noqa: PTH110
+        starts = (_first_bytes(path)[1] for path in files if not Path(path).is_dir())
+        if getattr(options, option) and not any(
+            (_starting(start, _FORMATS) or "text") in formats for start in starts
+        ):
+            kinds = " and ".join(sorted(formats))
+            raise InputError(f"--{option} is for {kinds} files, and none is read. Leave it out.")
+
+
+def _starting(start: bytes, by_magic: Mapping[bytes, str]) -> str | None:
+    return next((found for magic, found in by_magic.items() if start.startswith(magic)), None)
+
+
+def _first_bytes(given: str) -> tuple[Path, bytes]:
     try:
         path = _on_disk(given)
         with path.open("rb") as stream:
-            start = stream.read(8)
+            return path, stream.read(8)
     except OSError as error:
         raise _unreadable(given, error) from None
-    if start.startswith(b"PAR1") or (start and path.suffix == ".parquet"):
-        from shiftaudit.tables.readers.parquet import ParquetReader
-
-        return ParquetReader(name, path)
-    if start.startswith((b"ARROW1", b"\xff\xff\xff\xff")):
-        return _arrow_reader(name, path, is_stream=start[0] == 0xFF)
-    compression = next((c for magic, c in _COMPRESSIONS.items() if start.startswith(magic)), None)
-    file = TextFile(name, path, compression, options.encoding)
-    from shiftaudit.tables.readers.delimited import DelimitedReader
-
-    return DelimitedReader(file, wanted, options.column_names)
 
 
 def _arrow_reader(name: str, path: Path, is_stream: bool) -> Reader:
@@ -55,7 +104,7 @@ def _on_disk(given: str) -> Path:
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError("The table is given as -, but nothing is piped in. Name a file.")
         return _copy_of(sys.stdin.buffer)
-    path = Path(given).expanduser().absolute()
+    path = Path(os.path.expanduser(given)).absolute()  # noqa: PTH111 (a name may start with ~)
     return _copy_of(path) if path.is_fifo() else path
 
 

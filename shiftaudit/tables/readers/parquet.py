@@ -19,13 +19,13 @@ class ParquetReader(Reader):
     decimal_mark = "."
 
     def __init__(self, name: str, path: Path) -> None:
-        self._path = self.identity = path
+        self._path, self.identity = path, (name, path)
         with decoding(name, "Parquet"), pa.OSFile(str(path)) as stream:
             file = parquet.ParquetFile(stream)
             self._footer = file.metadata
             fields = [leaf for field in file.schema_arrow for leaf in _leaves(field)]
             self._paths = [field.name for field in fields]
-            self._dictionaries = _repeated_texts(self._footer)
+            self._dictionaries = _texts(self._footer)
         super().__init__(name, self._paths)
         kinds = enumerate(field.type for field in fields)
         self.categorical = frozenset(i for i, kind in kinds if pa.types.is_dictionary(kind))
@@ -81,7 +81,7 @@ class ParquetReader(Reader):
         by_path: dict[str, list[pa.ChunkedArray]] = {}
         for path, column in zip(table.column_names, table.columns, strict=True):
             by_path.setdefault(path, []).append(column)
-        if by_path.keys() < set(self._wanted(indices)):
+        if not by_path.keys() >= set(self._wanted(indices)):
             raise ValueError("its schema names a column that it lacks")
         columns = [by_path[self._paths[index]].pop(0) for index in indices]
         return Block(columns, table.num_rows, partial(locate_row, self.name, start))
@@ -107,11 +107,7 @@ def _runs(sizes: list[int]) -> Iterator[list[int]]:
         yield run
 
 
-def _repeated_texts(footer: parquet.FileMetaData) -> list[int]:
-    """Columns of text that are stored as codes, and so are best read as codes."""
-    texts = []
-    for index in range(footer.num_columns):
-        column = footer.schema.column(index)
-        if column.physical_type == "BYTE_ARRAY" and not column.max_repetition_level:
-            texts.append(index)
-    return texts
+def _texts(footer: parquet.FileMetaData) -> list[int]:
+    """The columns of text. Parquet mostly stores them as codes, which is how they are wanted."""
+    columns = enumerate(map(footer.schema.column, range(footer.num_columns)))
+    return [i for i, c in columns if c.physical_type == "BYTE_ARRAY" and not c.max_repetition_level]
