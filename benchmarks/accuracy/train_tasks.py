@@ -1,4 +1,4 @@
-"""Three synthetic tasks with a known cause of failure, as tables."""
+"""Tasks with a known cause of failure."""
 
 import numpy as np
 import pandas as pd
@@ -6,6 +6,14 @@ from scipy import ndimage
 from sklearn.datasets import load_digits
 
 ANGLES = (0, 15, 30, 45, 60, 75)
+#: The options for the Adult census files (Becker and Kohavi 1996), which have no header.
+ADULT = {
+    "names": "age,workclass,fnlwgt,education,education_num,marital_status,occupation,"
+    "relationship,race,sex,capital_gain,capital_loss,hours_per_week,native_country,income",
+    "label": "income",
+    "positive": ">50K",
+    "by": "sex,income",
+}
 
 
 def coloured_digits(seed):

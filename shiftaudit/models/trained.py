@@ -53,9 +53,10 @@ class TrainedModel:
         predictions = self._predictions(rows)
         if not self.classes:
             return predictions
-        if self.threshold is None:
-            return self.classes_.take(predictions.argmax(axis=1))
-        return self.classes_.take(at_or_above(predictions[:, 1], self.threshold))
+        codes: Array = predictions.argmax(axis=1)
+        if self.threshold is not None:
+            codes = at_or_above(predictions[:, 1], self.threshold).astype(int)
+        return self.classes_.take(codes)
 
     def predict_proba(self, rows: object) -> Floats:
         """Rows × classes."""

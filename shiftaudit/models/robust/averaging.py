@@ -128,7 +128,7 @@ class Swad(LastStep):
 
     def kept(self) -> tuple[Floats, Settings]:
         window = swad_window(self.losses)
-        total = np.sum(self.sums[window.start : window.stop], axis=0, dtype=np.float64)
+        total: Floats = np.add.reduce(self.sums[window.start : window.stop], dtype=np.float64)
         steps = sum(self.steps[window.start : window.stop])
         return total / steps, _span(self.edges[window.start : window.stop + 1])
 

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validat
 from shiftaudit.models.robust.judging import WorstError
 from shiftaudit.models.robust.losses import Loss, cross_entropy, squared_error
 from shiftaudit.models.robust.methods.jtt import NO_ERRORS
-from shiftaudit.models.robust.problem import Problem, Rows, Validation
+from shiftaudit.models.robust.problem import HIDDEN, Problem, Rows, Validation
 from shiftaudit.models.robust.recipes import Recipe, require_recipe
 from shiftaudit.models.robust.search import SETTINGS, Search, check_setting, usual_grid
 from shiftaudit.models.splits import hold_out
@@ -29,7 +29,7 @@ class _Robust(BaseEstimator):  # type: ignore[misc]
         method: str = "erm",
         *,
         estimator: Any = None,
-        hidden: int = 64,
+        hidden: int = HIDDEN,
         epochs: int | None = None,
         batch_size: int | None = None,
         learning_rate: float | None = None,

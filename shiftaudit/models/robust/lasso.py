@@ -23,7 +23,7 @@ def fit_sparse_head(x: Floats, y: Array, loss: Loss, c: float) -> Floats:
     floor, scaled = -shrink, rate * design.T
     weights = ahead = np.zeros((design.shape[1], loss.width), x.dtype)
     for step in range(1, MOST_STEPS + 1):
-        moved = ahead - np.dot(scaled, loss.slopes(np.dot(design, ahead), y))
+        moved: Floats = ahead - np.dot(scaled, loss.slopes(np.dot(design, ahead), y))
         moved -= np.minimum(np.maximum(moved, floor), shrink)
         checking = step % STEPS_BETWEEN_CHECKS == 0
         if checking and np.abs(moved - ahead).max() < TOLERANCE * rate * len(x):

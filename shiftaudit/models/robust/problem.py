@@ -16,6 +16,7 @@ Settings: TypeAlias = dict[str, float]
 Badness: TypeAlias = tuple[float, ...]
 Judge: TypeAlias = Callable[[Floats], Badness]
 
+HIDDEN = 64
 #: Unless told otherwise, a run takes about this many steps, within these many epochs.
 USUAL_STEPS = 3000
 FEWEST_EPOCHS, MOST_EPOCHS = 3, 60

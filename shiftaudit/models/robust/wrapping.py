@@ -10,7 +10,7 @@ import numpy as np
 from shiftaudit.models.robust.losses import Squared
 from shiftaudit.models.robust.problem import Run, Settings
 from shiftaudit.models.robust.trainer import Learner, Method
-from shiftaudit.runtime.arrays import Floats
+from shiftaudit.runtime.arrays import Floats, Ints
 
 #: What one of JTT's first epochs is to a boosted model.
 ROUNDS_PER_EPOCH = 5
@@ -33,7 +33,7 @@ class Wrapped:
         probabilities[:, self.estimator.classes_] = self.estimator.predict_proba(x)
         return probabilities
 
-    def certain(self, codes: Any) -> Floats:
+    def certain(self, codes: Ints) -> Floats:
         return np.eye(self.classes)[codes]
 
 

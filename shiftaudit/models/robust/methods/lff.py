@@ -18,7 +18,8 @@ class BiasedTwin(Method):
 
     def shares(self, outputs: Floats, batch: Ints) -> Floats:
         self.batch_losses = self.losses(outputs, batch)
-        return np.exp(-BIAS_POWER * self.batch_losses)[:, None] / len(batch)
+        powers: Floats = np.exp(-BIAS_POWER * self.batch_losses)
+        return powers[:, None] / len(batch)
 
 
 class Difficulty:

@@ -1,0 +1,27 @@
+"""The `train` command."""
+
+from shiftaudit.api.calling import as_function
+from shiftaudit.api.command import Audit
+from shiftaudit.gates.train import judge
+from shiftaudit.options.train import TrainOptions
+from shiftaudit.results.record import Findings
+from shiftaudit.results.train import Training
+from shiftaudit.views.train import tidy, view
+
+
+def _find(options: TrainOptions) -> Findings[Training]:
+    from shiftaudit.audits.train import run
+
+    return run(options)
+
+
+COMMAND = Audit(
+    name="train",
+    options=TrainOptions,
+    result=Training,
+    find=_find,
+    judge=judge,
+    view=view,
+    tidy=tidy,
+)
+train = as_function(TrainOptions, COMMAND)
