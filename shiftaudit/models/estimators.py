@@ -73,7 +73,7 @@ class Robust(Model):
         from shiftaudit.models.robust.estimators import make_estimator
 
         if obstacle := self.recipe.obstacle(regression=not target.classes):
-            raise InputError(f"--model {self.name}: {obstacle}")
+            raise InputError(obstacle)
         wraps = self.recipe.wraps
         wrapped = Trees(wraps, self.seed).estimator(target) if wraps else None
         estimator = make_estimator(

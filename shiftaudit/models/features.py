@@ -124,6 +124,11 @@ class Features:
         return pd.DataFrame({column.name: column.for_pandas() for column in self})
 
 
+def in_days(times: Array) -> Floats:
+    """Days since 1970, with NaN for a missing time."""
+    return np.asarray((times - np.datetime64(0, "us")) / np.timedelta64(1, "D"))
+
+
 def stack(parts: Sequence[Features]) -> Features:
     """The rows of several parts whose columns and levels agree."""
     return Features(

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import DTypeLike
 
 from shiftaudit.models.features import MISSING, Feature, Features
-from shiftaudit.runtime.arrays import Floats, Ints
+from shiftaudit.runtime.arrays import Bools, Floats, Ints
+from shiftaudit.runtime.errors import listing
 
 #: A category keeps its most frequent levels, so that the matrix fits in memory.
 MOST_LEVELS = 500
@@ -88,10 +89,20 @@ class Preprocessor:
         return centred
 
 
-def scale_factor(variance: ArrayLike, mean: ArrayLike, rows: ArrayLike) -> Floats:
-    """One over the standard deviation, or 1 where that is only the rounding error of a constant."""
-    constant = variance <= (np.multiply(rows, mean) * np.finfo(float).eps) ** 2
-    return 1 / np.sqrt(np.where(constant, 1, variance))
+def level_notes(features: Features) -> list[str]:
+    many = [column.name for column in features if len(column.levels) > MOST_LEVELS]
+    note = f"One-hot encoding keeps the {MOST_LEVELS} most frequent values of {listing(many)}."
+    return [note] if many else []
+
+
+def is_constant(variance: Floats, mean: Floats, rows: Ints | int) -> Bools:
+    """Whether the variance is no more than the rounding error of the mean."""
+    return np.asarray(variance <= (rows * mean * np.finfo(float).eps) ** 2)
+
+
+def scale_factor(variance: Floats, mean: Floats, rows: Ints | int) -> Floats:
+    """One over the standard deviation, or 1 for a constant."""
+    return 1 / np.sqrt(np.where(is_constant(variance, mean, rows), 1, variance))
 
 
 def _moments(values: Floats) -> tuple[float, float, float]:

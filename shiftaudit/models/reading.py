@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from shiftaudit.models.features import MICROSECONDS_A_DAY, MISSING, Feature, Features
+from shiftaudit.models.features import MISSING, Feature, Features, in_days
 from shiftaudit.runtime.errors import InputError, counted, suggestion
 from shiftaudit.tables.categories import natural_order
 from shiftaudit.tables.table import Table
@@ -56,8 +56,7 @@ def _read(table: Table, name: str, stored: str | None) -> Feature:
     _require(table, name)
     stored = stored or table.kind(name)
     if stored == "time":
-        days = (table.times(name) - np.datetime64(0, "us")) / np.timedelta64(1, "us")
-        return Feature(name, "number", days / MICROSECONDS_A_DAY, stored=stored)
+        return Feature(name, "number", in_days(table.times(name)), stored=stored)
     if stored not in ("number", "list"):
         return _read_category(table, name, stored)
     values = table.matrix(name) if stored == "list" else table.numbers(name)

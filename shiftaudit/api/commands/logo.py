@@ -1,0 +1,21 @@
+"""The `logo` command."""
+
+from shiftaudit.api.calling import as_function
+from shiftaudit.api.command import Audit
+from shiftaudit.gates.logo import judge
+from shiftaudit.options.logo import LogoOptions
+from shiftaudit.results.logo import Logo
+from shiftaudit.results.record import Findings
+from shiftaudit.views.logo import tidy, view
+
+
+def _find(options: LogoOptions) -> Findings[Logo]:
+    from shiftaudit.audits.logo import run
+
+    return run(options)
+
+
+COMMAND = Audit(
+    name="logo", options=LogoOptions, result=Logo, find=_find, judge=judge, view=view, tidy=tidy
+)
+logo = as_function(LogoOptions, COMMAND)

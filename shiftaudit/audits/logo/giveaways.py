@@ -1,0 +1,51 @@
+"""Features that alone give the label away."""
+
+import numpy as np
+
+from shiftaudit.models.base import Target
+from shiftaudit.models.features import Features
+from shiftaudit.runtime.arrays import Array
+from shiftaudit.runtime.seeds import generator
+
+SAMPLE_ROWS = 10_000
+#: A giveaway leaves at most this share of the disagreement that unrelated rows would show.
+LEFT_OVER = 0.01
+#: With less disagreement than this to explain, a feature could do it by luck.
+FEWEST_DISAGREEMENTS = 12
+
+
+def find_giveaways(features: Features, target: Target, seed: int) -> list[str]:
+    """Sorts the rows by each feature, and asks whether neighbours then have the same label.
+
+    That finds a copy of the label, any function of it, and a column that is missing with it.
+    """
+    # Shuffled, so that the table's own order cannot put like labels side by side.
+    rows = generator(seed, "giveaways").permutation(features.rows)[:SAMPLE_ROWS]
+    _, codes, counts = np.unique(target.values[rows], return_inverse=True, return_counts=True)
+    by_chance = 1 - float(np.square(counts / len(rows)).sum())
+    if by_chance * len(rows) < FEWEST_DISAGREEMENTS:
+        return []
+    ranks = (np.cumsum(counts) - counts / 2)[codes]
+
+    def gives_away(values: Array, is_category: bool) -> bool:
+        order = np.argsort(values)
+        pairs = np.diff(values[order]) == 0 if is_category else np.ones(len(rows) - 1, dtype=bool)
+        if pairs.mean() < 0.5:
+            return False
+        if not target.classes:
+            return bool(
+                np.square(np.diff(ranks[order])[pairs]).mean() <= LEFT_OVER * 2 * ranks.var()
+            )
+        # Even a copy of the label changes from one class to the next.
+        changes = np.count_nonzero(np.diff(codes[order])[pairs]) - (not is_category) * (
+            len(counts) - 1
+        )
+        return bool(
+            changes <= LEFT_OVER * by_chance * pairs.sum() and len(counts) < pairs.sum() / 4
+        )
+
+    return [
+        column.name
+        for column in features
+        if column.kind != "list" and gives_away(column.values[rows], column.kind == "category")
+    ]

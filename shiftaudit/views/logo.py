@@ -1,0 +1,228 @@
+"""The view of `logo`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from shiftaudit.gates.common import some
+from shiftaudit.results.logo import Basis, Fold, Generalisation, Logo, Position
+from shiftaudit.results.record import Record
+from shiftaudit.results.scores import Score, Scored, key_text
+from shiftaudit.results.wording import number, percent, score_text
+from shiftaudit.runtime.errors import counted, listing
+from shiftaudit.views.blocks import Block, Cell, Facts, Heading, Note, Row, Table, TidyRow, View
+from shiftaudit.views.grouped import (
+    MOST_ROWS,
+    Columns,
+    cell,
+    group_chart,
+    group_footnotes,
+    group_name,
+    limit_of,
+    worst_sentence,
+)
+from shiftaudit.views.tidy import tidy_grouped
+
+_CAVEATS: Mapping[Basis, Note] = {
+    "not held out": Note(
+        "These are the table's own predictions, and their model may have trained on every group. "
+        "To refit with each one held out, add --model linear. If they already are held out, "
+        "say so with --out-of-fold.",
+        "warn",
+    ),
+    "vouched": Note("The table's own predictions, held out on the word of --out-of-fold.", "muted"),
+}
+_ALIGNED = Note(
+    "This is domain adaptation: --align standardised each group by its own inputs, held-out ones "
+    "included, though never by its labels. A new group needs the same before it is predicted.",
+    "warn",
+)
+
+
+def view(record: Record[Logo]) -> View:
+    basis, targets = record.result.basis, record.result.targets
+    blocks: list[Block] = [_CAVEATS[basis]] if basis in _CAVEATS else []
+    if record.settings.get("align"):
+        blocks.append(_ALIGNED)
+    for target in targets:
+        if len(targets) > 1:
+            blocks.append(Heading(f"By {target.column}"))
+        blocks += _folds(target) if basis == "folds only" else _scores(target, record.settings)
+    headline = " ".join(_finding(target, basis) for target in targets)
+    if basis == "not held out":
+        return View(headline=f"Not held out. {headline}", blocks=blocks, tone="warn")
+    return View(headline=headline, blocks=blocks)
+
+
+def _finding(target: Generalisation, basis: Basis) -> str:
+    if basis == "folds only":
+        tags = ", ".join(f"{summary.folds:,} {tag}" for tag, summary in target.tags.items())
+        return f"{target.column} makes {counted(len(target.groups), 'fold')}: {tags}."
+    text = worst_sentence(target, "fold")
+    worst = next((f for f in target.groups if f.key == target.worst[target.primary].key), None)
+    if worst is None:
+        return text
+    clauses = [] if worst.tag == "unseen" else [f"It is an {worst.tag}"]
+    if (usual := _value(worst.in_distribution, target)) is not None:
+        clauses.append(
+            f"{'its' if clauses else 'Its'} rows score {number(usual)} in a random split"
+        )
+    return f"{text} {', and '.join(clauses)}." if clauses else text
+
+
+def _folds(target: Generalisation) -> Iterator[Block]:
+    columns = {"tag": _tag, "rows": lambda fold: Cell(f"{fold.n:,}", fold.n)}
+    yield _in_order(target, {**columns, **_cluster_columns(target), **_position_columns(target)})
+
+
+def _scores(target: Generalisation, settings: Mapping[str, Any]) -> Iterator[Block]:
+    yield from _warnings(target)
+    after = {"± se": lambda fold: cell(_score(fold, target).se)} if target.runs > 1 else {}
+    limit = limit_of(settings, target)
+    yield group_chart(target, limit, noun="fold", before={"tag": _tag}, after=after)
+    yield from group_footnotes(target, "fold")
+    yield _summary(target)
+    if target.features:
+        yield from _comparison(target)
+    elif columns := {**_cluster_columns(target), **_position_columns(target)}:
+        yield _in_order(target, {"tag": _tag, **columns})
+
+
+def _warnings(target: Generalisation) -> Iterator[Note]:
+    if target.giveaways:
+        yield Note(
+            f"The label can be read from one feature alone: {listing(target.giveaways)}. If that "
+            "is a leak, these scores mean nothing: leave it out with --exclude.",
+            "warn",
+        )
+    failures: dict[str, list[str]] = {}
+    for fold in target.groups:
+        if fold.failure:
+            failures.setdefault(fold.failure, []).append(key_text(fold.key))
+    for failure, folds in failures.items():
+        yield Note(f"No fit without {some(folds)}. {failure}", "bad")
+    unseen = [
+        f"{listing(fold.unseen_classes, limit=3)} in {key_text(fold.key)}"
+        for fold in target.groups
+        if fold.unseen_classes and not fold.failure
+    ]
+    if unseen:
+        yield Note(
+            f"A class that training never saw cannot be predicted, so its rows count as wrong: "
+            f"{some(unseen)}.",
+            "warn",
+        )
+
+
+def _summary(target: Generalisation) -> Facts:
+    metric, like = target.primary, _value(target.overall, target)
+    pooled = score_text(target.overall.metrics[metric])
+    if (usual := _value(target.in_distribution, target)) is not None:
+        pooled += f"; {number(usual, like)} in a random split"
+    mean = number(target.summary[metric].mean_of_groups)
+    if target.over_folds and target.over_folds.value is not None:
+        mean += f" ± {number(target.over_folds.se, like)} (standard error over {target.runs} runs)"
+    items = [(f"Pooled {metric}", pooled), ("Mean of folds", mean)]
+    for tag, summary in target.tags.items() if target.ordered else ():
+        text = f"{number(summary.mean, like)}, the mean of {counted(summary.folds, 'fold')}"
+        if summary.in_distribution is not None:
+            text += f"; {number(summary.in_distribution, like)} in a random split"
+        items.append((tag.capitalize(), text))
+    return Facts(items)
+
+
+def _comparison(target: Generalisation) -> Iterator[Block]:
+    like = _value(target.overall, target)
+
+    def gap(fold: Fold) -> Cell:
+        text = number(fold.gap, like)
+        return Cell(text if fold.gap is None or text.startswith("-") else f"+{text}", fold.gap)
+
+    columns: Columns = {
+        "held out": lambda fold: cell(_value(fold, target), like),
+        "random": lambda fold: cell(_value(fold.in_distribution, target), like),
+        "gap": gap,
+        "outside": lambda fold: _share(fold.outside_range),
+        **_cluster_columns(target),
+        **_position_columns(target),
+        "most often outside": lambda fold: next(iter(fold.outside_by_feature), ""),
+    }
+    yield Heading("Hard, or hurt by being unseen?")
+    yield _in_order(target, columns)
+    key = (
+        f"random: {target.primary} of the same rows in a random 5-fold split. gap: how much worse "
+        "they are held out. outside: rows with a feature outside the training range."
+    )
+    if _cluster_columns(target):
+        key += " shared: rows whose cluster is also in training."
+    yield Note(key, "muted")
+
+
+def _in_order(target: Generalisation, columns: Columns) -> Table:
+    folds = sorted(target.groups, key=lambda fold: fold.index)
+    rows = [
+        Row([group_name(fold.key, target), *(fill(fold) for fill in columns.values())])
+        for fold in folds[:MOST_ROWS]
+    ]
+    heading = " / ".join(target.groupings[0])
+    return Table(columns=[heading, *columns], rows=rows, noun="fold", more=len(folds) - len(rows))
+
+
+def _cluster_columns(target: Generalisation) -> Columns:
+    if all(fold.shared_clusters is None for fold in target.groups):
+        return {}
+    return {"shared": lambda fold: _share(fold.shared_clusters)}
+
+
+def _position_columns(target: Generalisation) -> Columns:
+    named = len(target.groupings[0]) > 1
+    return {"from training": lambda fold: _where(fold.positions, named)} if target.ordered else {}
+
+
+def _where(positions: Sequence[Position], named: bool) -> str:
+    def text(position: Position) -> str:
+        side, distance = position.side, position.distance
+        if not distance:
+            words = {"below": "lowest", "between": "between", "above": "highest"}[side]
+        else:
+            unit = f" {position.unit}{'s' * (distance != 1)}" if position.unit else ""
+            size = f"{distance:,.0f}" if distance >= 1000 else f"{distance:.3g}"
+            words = f"between, {size}{unit} off" if side == "between" else f"{size}{unit} {side}"
+        return f"{position.column} {words}" if named and len(positions) > 1 else words
+
+    return "; ".join(map(text, positions))
+
+
+def _tag(fold: Fold) -> str:
+    return fold.tag
+
+
+def _share(share: float | None) -> Cell:
+    return Cell("n/a" if share is None else percent(share), share)
+
+
+def _score(scored: Scored, target: Generalisation) -> Score:
+    return scored.metrics[target.primary]
+
+
+def _value(scored: Scored | None, target: Generalisation) -> float | None:
+    return None if scored is None else _score(scored, target).value
+
+
+def tidy(result: Logo) -> list[TidyRow]:
+    return [row for target in result.targets for row in _tidy_target(target)]
+
+
+def _tidy_target(target: Generalisation) -> list[TidyRow]:
+    leading: TidyRow = {"target": target.column}
+    folds = {key_text(fold.key): fold for fold in target.groups}
+    rows = tidy_grouped(target, leading) or [
+        {**leading, "group": name, "n": fold.n} for name, fold in folds.items()
+    ]
+    for row in rows:
+        fold = folds.get(str(row["group"]))
+        usual = target.in_distribution if fold is None else fold.in_distribution
+        row["tag"] = fold.tag if fold else None
+        row["in_distribution"] = usual.metrics[str(row["metric"])].value if usual else None
+        row["outside_range"] = fold.outside_range if fold else None
+        row["shared_clusters"] = fold.shared_clusters if fold else None
+    return rows
