@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from shiftaudit.api.registry import COMMANDS, load_command
+from shiftaudit.api.registry import AUDITS, COMMANDS, load_command
 from shiftaudit.options.kinds import Option
 from shiftaudit.runtime.errors import InputError, suggestion
 
 Settings = dict[str, Any]
+#: The key of an audit's table that says what `check` calls it.
+NAME = "name"
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,13 +56,14 @@ class Config:
         if self.path is None:
             return {}
         declared = load_command(command).options.declared()
-        settings = {
+        if section is None:
+            own = self.sections.get(command, [])
+            section = own[0] if len(own) == 1 else {}
+        return {
             name: _checked(self.path, declared[name], value)
-            for key, value in self.shared.items()
+            for key, value in (*self.shared.items(), *section.items())
             if (name := _option_name(key, declared))
         }
-        own = self.sections.get(command, [])
-        return settings | (section if section is not None else own[0] if len(own) == 1 else {})
 
 
 def _read(path: Path) -> Settings:
@@ -88,13 +91,14 @@ def _require_shared(path: Path, key: str) -> None:
 
 
 def _section(path: Path, command: str, table: Settings) -> Settings:
+    """The table under its options' names. Values are checked only when they are used."""
     declared, settings = load_command(command).options.declared(), {}
     for key, value in table.items():
-        name = _option_name(key, declared)
+        name = key if key == NAME and command in AUDITS else _option_name(key, declared)
         if name is None:
             hint = suggestion(key, declared)
             raise InputError(f"{path} has an unknown key, {key!r}, in [{command}].{hint}")
-        settings[name] = _checked(path, declared[name], value)
+        settings[name] = value
     return settings
 
 

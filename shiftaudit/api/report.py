@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from shiftaudit.render import formats
+from shiftaudit.render.common import tidy_rows, visible
 from shiftaudit.results.record import Gate, Record
 from shiftaudit.results.storage import to_builtins, to_json
 from shiftaudit.runtime.errors import InputError
@@ -24,6 +25,8 @@ class Report(Generic[Result]):
 
     record: Record[Result]
     pages: Callable[[], Sequence[Page]]
+    #: The command line's exit code, where the gates alone do not settle it.
+    _exit_code: int | None = None
 
     @property
     def result(self) -> Result:
@@ -44,7 +47,17 @@ class Report(Generic[Result]):
 
     @property
     def exit_code(self) -> int:
-        return 0 if self.passed else 1
+        return int(not self.passed) if self._exit_code is None else self._exit_code
+
+    def assert_passed(self) -> None:
+        """Fail a test, with the whole report as its message, unless every gate held."""
+        __tracebackhide__ = True
+        if not self.gates:
+            raise AssertionError(
+                "No gate was set, so nothing was tested. Give one, as fail_under=."
+            )
+        if failed := [f"{gate.name}: {gate.reason}" for gate in self.gates if not gate.passed]:
+            raise AssertionError(f"{visible(' '.join(failed))}\n\n{self!r}")
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON report."""
@@ -55,7 +68,7 @@ class Report(Generic[Result]):
         """The result as a tidy table, as `-o FILE.csv` writes it."""
         import pandas as pd
 
-        return pd.DataFrame([row for page in self.pages() for row in page.tidy()])
+        return pd.DataFrame(tidy_rows(self.pages()))
 
     def save(self, path: str | Path) -> None:
         """Write it in the format that the extension names."""

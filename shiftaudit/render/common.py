@@ -4,8 +4,19 @@ import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
+from shiftaudit.results.record import Gate
 from shiftaudit.runtime.errors import counted
-from shiftaudit.views.blocks import Block, Cell, CurveChart, Heading, Page, Row, Table, Tone
+from shiftaudit.views.blocks import (
+    Block,
+    Cell,
+    CurveChart,
+    Heading,
+    Page,
+    Row,
+    Table,
+    TidyRow,
+    Tone,
+)
 
 # Controls, line and paragraph separators, direction overrides, and what XML cannot hold.
 _UNPRINTABLE = re.compile(
@@ -59,7 +70,21 @@ def gate_count(page: Page) -> str:
         return ""
     failed = sum(not gate.passed for gate in page.gates)
     total = counted(len(page.gates), "gate")
-    return f"{failed} of {total} failed" if failed else f"{total} held"
+    if 0 < failed < len(page.gates):
+        return f"{failed} of {total} failed"
+    return f"{total} {'failed' if failed else 'held'}"
+
+
+def shown_gates(page: Page) -> list[Gate]:
+    """Failures first. An overview leaves the gates that held to each audit's own page."""
+    gates = sorted(page.gates, key=lambda gate: gate.passed)
+    return [gate for gate in gates if not (gate.passed and page.overview)]
+
+
+def tidy_rows(pages: Sequence[Page]) -> list[TidyRow]:
+    if not pages[0].overview:
+        return [row for page in pages for row in page.tidy()]
+    return [{"audit": page.title} | row for page in pages for row in page.tidy()]
 
 
 def shown_blocks(page: Page) -> list[Block]:

@@ -11,6 +11,7 @@ from shiftaudit.render.common import (
     numeric_columns,
     shortened,
     shown_blocks,
+    shown_gates,
     visible,
 )
 from shiftaudit.render.terminal.curves import curve_lines
@@ -75,9 +76,9 @@ def _verdict(page: Page) -> str:
     title = f"{_SIGNS[tone]}{word}: {_text(page.title)}" if word else _text(page.title)
     gates = [
         f"- {_SIGNS['good' if gate.passed else 'bad']}**{_text(gate.name)}**: {_text(gate.reason)}"
-        for gate in sorted(page.gates, key=lambda gate: gate.passed)
+        for gate in shown_gates(page)
     ]
-    count = f" ({gate_count(page)})" if gates else ""
+    count = f" ({gate_count(page)})" if page.gates else ""
     level = "##" if page.overview else "###"
     return _paragraphs(f"{level} {title}{count}", _text(page.headline), "\n".join(gates))
 

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Sequence
 
-from shiftaudit.render.common import visible
+from shiftaudit.render.common import tidy_rows, visible
 from shiftaudit.views.blocks import Page
 
 _FORMULA = re.compile(r"\s*[=+\-@]")
@@ -15,9 +15,7 @@ _AFTER_SEMICOLON = re.compile(r"(?<=;)(?=[\s\"]*[=+\-@])")
 
 
 def document(pages: Sequence[Page]) -> str:
-    audits = [page for page in pages if not page.overview]
-    named = len(audits) < len(pages)
-    rows = [{"audit": p.title} | row if named else row for p in audits for row in p.tidy()]
+    rows = tidy_rows(pages)
     columns = list({column: None for row in rows for column in row})
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")

@@ -33,7 +33,7 @@ def page(record: Record[Any], view: View, tidy: Callable[[], list[TidyRow]]) -> 
         ("Features", _names(settings.get("features", ""))),
     ]
     return Page(
-        title=f"shiftaudit {record.command}",
+        title=title(record.command, settings.get("name")),
         verdict="none" if not record.gates else "pass" if record.passed else "fail",
         headline=view.headline,
         tone=view.tone,
@@ -43,6 +43,13 @@ def page(record: Record[Any], view: View, tidy: Callable[[], list[TidyRow]]) -> 
         notes=record.notes,
         tidy=tidy,
     )
+
+
+def title(command: str, name: str | None) -> str:
+    """`name` is what `check` or `report` calls the audit."""
+    if name is None:
+        return f"shiftaudit {command}"
+    return name if name.partition(" ")[0] == command else f"{command}: {name}"
 
 
 def _read(table: Input) -> str:

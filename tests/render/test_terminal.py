@@ -53,7 +53,7 @@ def test_an_audit_without_gates_does_not_claim_to_pass():
 
 def test_a_long_failure_ends_with_its_verdict():
     lines = as_text([page_of(*[curves_chart()] * 3)]).splitlines()
-    assert lines[-1] == lines[0]
+    assert lines[-2:] == [lines[0], lines[3]]
 
 
 def test_dots_and_the_limit_stand_where_the_axis_says():

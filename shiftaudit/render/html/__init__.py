@@ -10,7 +10,7 @@ from itertools import groupby
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from shiftaudit.render.common import VERDICTS, and_more, gate_count, visible
+from shiftaudit.render.common import VERDICTS, and_more, gate_count, shown_gates, visible
 from shiftaudit.render.html.curves import figure
 from shiftaudit.render.html.tables import sheet
 from shiftaudit.version import __version__
@@ -69,6 +69,11 @@ def _environment() -> Environment:
     )
     environment.filters["percent"] = lambda share: f"{round(share * 100, 1):g}%"
     environment.globals.update(
-        asset=_asset, gate_count=gate_count, parts=_parts, verdicts=VERDICTS, version=__version__
+        asset=_asset,
+        gate_count=gate_count,
+        parts=_parts,
+        shown_gates=shown_gates,
+        verdicts=VERDICTS,
+        version=__version__,
     )
     return environment

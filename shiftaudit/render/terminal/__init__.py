@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import TextIO
 
-from shiftaudit.render.common import VERDICTS, gate_count, shown_blocks
+from shiftaudit.render.common import VERDICTS, gate_count, shown_blocks, shown_gates
 from shiftaudit.render.terminal.curves import curve_lines
 from shiftaudit.render.terminal.screen import Screen, pad, width_of
 from shiftaudit.render.terminal.tables import SIGNS, table_lines
+from shiftaudit.results.record import Gate
 from shiftaudit.views.blocks import (
     Block,
     CurveChart,
@@ -38,7 +39,8 @@ def _text(pages: Sequence[Page], screen: Screen) -> str:
             lines += ["", screen.paint("─" * screen.width, "muted")]
         lines += _page(page, screen)
     if len(lines) > _SCREENFUL and pages[0].verdict in ("fail", "error"):
-        lines += ["", *_title(pages[0], screen)]
+        failed = [gate for gate in pages[0].gates if not gate.passed]
+        lines += ["", *_title(pages[0], screen), *_gates(failed, screen)]
     return screen.encodable("".join(f"{line.rstrip()}\n" for line in lines))
 
 
@@ -51,14 +53,18 @@ def _title(page: Page, screen: Screen) -> list[str]:
     return screen.paragraph(title, "bold", f"{badge}  ", len(word) + 2 + 2 * screen.colour)
 
 
-def _page(page: Page, screen: Screen) -> list[str]:
-    gates: list[str] = []
-    for gate in sorted(page.gates, key=lambda gate: gate.passed):
+def _gates(gates: Sequence[Gate], screen: Screen) -> list[str]:
+    lines: list[str] = []
+    for gate in gates:
         tone = "good" if gate.passed else "bad"
         lead = f"{screen.paint(SIGNS[tone], tone)} "
-        gates += screen.paragraph(f"{gate.name}: {gate.reason}", lead=lead, indent=2)
+        lines += screen.paragraph(f"{gate.name}: {gate.reason}", lead=lead, indent=2)
+    return lines
+
+
+def _page(page: Page, screen: Screen) -> list[str]:
     lines = _title(page, screen) + screen.paragraph(page.headline, page.tone)
-    for part in (gates, _block(page.facts, screen)):
+    for part in (_gates(shown_gates(page), screen), _block(page.facts, screen)):
         lines += ["", *part] if part else []
 
     after_heading = False

@@ -1,6 +1,7 @@
 """What a text stream can show: its width, its colours and its characters."""
 
 import os
+import re
 import shutil
 from dataclasses import dataclass
 from typing import Self, TextIO
@@ -21,6 +22,8 @@ _STYLES = {
     "curve 3": "33",
     "curve 4": "32",
 }
+#: Spaces, except those inside `p < 0.001`.
+_BREAK = re.compile(r"(?<!\bp [<=])(?<!\bp) +|(?<=\bp) +(?![<=] )")
 _DRAWING = "─│╭╮╰╯┤└┬┊╌░●◆▲■○←→✓✗•…"
 _PLAIN = str.maketrans(
     dict(zip(_DRAWING, "-|..''+++:~.o#^=*<>+x*~", strict=True))
@@ -90,7 +93,7 @@ def wrap(text: str, width: int) -> list[str]:
     if width_of(text) <= width:
         return [text]
     lines: list[str] = []
-    for word in text.split():
+    for word in _BREAK.split(text.strip()):
         if lines and width_of(lines[-1]) + 1 + width_of(word) <= width:
             lines[-1] += f" {word}"
         elif width_of(word) <= width:
