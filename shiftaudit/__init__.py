@@ -23,7 +23,8 @@ _HOMES = {
     "InputError": "runtime.errors",
     "Report": "api.report",
     "load_model": "models.saved",
-    "TrainedModel": "models.saved",
+    "TrainedModel": "models.trained",
+    "LogoSplitter": "api.splitter",
     "RobustClassifier": "models.robust.estimators",
     "RobustRegressor": "models.robust.estimators",
     "jtt_weights": "models.robust.methods.jtt",
@@ -45,12 +46,13 @@ if TYPE_CHECKING:
     from shiftaudit.api.commands.slices import slices as slices
     from shiftaudit.api.commands.train import train as train
     from shiftaudit.api.report import Report as Report
+    from shiftaudit.api.splitter import LogoSplitter as LogoSplitter
     from shiftaudit.models.robust.averaging import swad_window as swad_window
     from shiftaudit.models.robust.estimators import RobustClassifier as RobustClassifier
     from shiftaudit.models.robust.estimators import RobustRegressor as RobustRegressor
     from shiftaudit.models.robust.methods.jtt import jtt_weights as jtt_weights
-    from shiftaudit.models.saved import TrainedModel as TrainedModel
     from shiftaudit.models.saved import load_model as load_model
+    from shiftaudit.models.trained import TrainedModel as TrainedModel
     from shiftaudit.runtime.errors import InputError as InputError
 else:
     __all__ = list(_HOMES)

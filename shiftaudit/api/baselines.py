@@ -47,7 +47,10 @@ def load_baseline(
         raise InputError("--baseline takes the path of a JSON report, or a Report.")
     if os.path.lexists(given):
         return read_record(Path(given), result_type), []
-    how = f"To make it, run this audit on the accepted model with -o {given} and no --baseline."
+    how = (
+        f"To make it, run this audit on the accepted model with -o {given} and no --baseline; "
+        "for the audits in a config, run `shiftaudit check --update-baselines`."
+    )
     if not options.baseline_optional:
         raise InputError(
             f"The baseline {given} does not exist. {how} "

@@ -28,7 +28,7 @@ class AuditFunction(Protocol[Keywords, Result]):
 def run_with_config(command: Command[Any], given: Mapping[str, Any]) -> Report[Any]:
     """What was given overrides the config."""
     defaults = Config.find(given.get("config")).settings(command.name)
-    return command.run(command.options(**defaults | dict(given)))
+    return command.run(command.options.layered(defaults, given))
 
 
 def as_function(
@@ -46,7 +46,7 @@ def as_function(
         # A call that names its own table does not depend on the folder that it runs in.
         if "config" in given or not given.keys() & set(tables):
             return run_with_config(audit, given)
-        return audit.run(audit.options(**given))  # type: ignore[arg-type]
+        return audit.run(audit.options(**given))
 
     order = [*tables, *(name for name in declared if name not in tables)]
     kinds = {True: inspect.Parameter.POSITIONAL_OR_KEYWORD, False: inspect.Parameter.KEYWORD_ONLY}

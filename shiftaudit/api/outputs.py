@@ -1,5 +1,6 @@
 """Checks, before any work is done, that every output can be written and replaces no input."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from shiftaudit.api.report import check_extension
@@ -8,15 +9,19 @@ from shiftaudit.runtime.errors import InputError
 
 
 def check_outputs(options: Options) -> None:
-    for path in options.output:
-        check_extension(path)
+    for name in options.output:
+        check_extension(name)
     if isinstance(options, RowOutputOptions) and options.write_rows:
         from shiftaudit.tables.writing import check_rows_path
 
         check_rows_path(options.write_rows)
-    inputs = list(options.files("input"))
+    check_targets(list(options.files("output")), list(options.files("input")))
+
+
+def check_targets(outputs: Sequence[tuple[str, Path]], inputs: Sequence[tuple[str, Path]]) -> None:
+    """Each path comes with the flag that named it."""
     written: dict[Path, str] = {}
-    for flag, path in options.files("output"):
+    for flag, path in outputs:
         target = path.resolve()
         if target.is_dir():
             raise InputError(f"{flag} {path} is a folder. Name a file.")

@@ -8,7 +8,7 @@ from shiftaudit.options.base import Options
 from shiftaudit.results.storage import to_builtins
 
 #: These say where and how the work ran, and never change a result.
-_INCIDENTAL = {"data", "output", "config", "jobs", "scheduler", "write_rows"}
+_INCIDENTAL = {"data", "current", "output", "config", "jobs", "scheduler", "write_rows"}
 
 
 def settings_of(options: Options, inferred: Mapping[str, Any]) -> dict[str, Any]:

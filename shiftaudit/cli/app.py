@@ -1,7 +1,9 @@
 """The Typer application, built from the commands' declared options."""
 
 import inspect
+import sys
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from typing import Annotated, Any
 
 import typer
@@ -49,7 +51,8 @@ def _runner(command: Command[Any]) -> Callable[..., None]:
     def run(json: bool, **parsed: Any) -> None:
         # Inside Typer, which would turn an interrupt or a closed pipe into a gate's exit code.
         with exit_codes():
-            report = run_with_config(command, given_options(command.options, parsed))
+            with redirect_stdout(sys.stderr):
+                report = run_with_config(command, given_options(command.options, parsed))
             publish(report, as_json=json)
         raise typer.Exit(report.exit_code)
 

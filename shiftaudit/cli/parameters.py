@@ -21,7 +21,7 @@ def parameters(options: type[Options]) -> list[Parameter]:
         argument = typer.Argument(
             None,
             help=" ".join(option.help for option in tables),
-            metavar=" ".join(f"[{option.metavar}]" for option in tables),
+            metavar=" ".join(str(option.metavar) for option in tables),
             show_default=False,
         )
         found.append(_parameter(_TABLES, list[str], argument))

@@ -147,7 +147,7 @@ def matthews_correlation(sample: Sample) -> Estimate:
     influence = ratio(ratio(on_top, scale[group]) - value[group] * on_scale, total[group])
     spread = sample.spread_of_cells(influence / 2)
     # The rarer class limits what is known, even when the sample shows no error.
-    informative = np.maximum(spread.rows * np.minimum(1, 2 * truth_variety), 1)
+    informative = np.maximum(spread.rows * 2 * truth_variety * np.maximum(2 * truth_variety, 1), 1)
     spread = replace(spread, rows=informative, units=np.minimum(spread.units, informative))
     estimate = spread.as_share((1 + value) / 2).mapped(lambda half: 2 * half - 1, 2)
     return replace(estimate, value=value, reason="only one class in the labels or predictions")

@@ -71,11 +71,9 @@ def undefined_score(reason: str) -> Score:
 
 def plain(values: Floats) -> list[float | None]:
     """Python numbers for a record, with `None` for NaN and the infinities."""
-    finite = np.isfinite(values)
-    numbers: list[float | None] = (
-        values if finite.all() else np.where(finite, values.astype(object), None)
-    ).tolist()
-    return numbers
+    numbers = values.astype(object)
+    numbers[~np.isfinite(values)] = None
+    return list(numbers)
 
 
 def _within(scale: Scale, value: Floats, bounds: Bounds) -> Bounds:

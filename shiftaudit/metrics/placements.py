@@ -125,7 +125,7 @@ class _Side:
     def group_of(self, slab: slice) -> Ints | int:
         if len(self.starts) == 2:
             return 0
-        sizes = np.diff(np.clip(self.starts, slab.start, slab.stop))
+        sizes: Array = np.diff(np.clip(self.starts, slab.start, slab.stop))
         return np.repeat(np.arange(len(sizes)), sizes)
 
     def weight_around(self, keys: Array) -> tuple[Array, Array]:

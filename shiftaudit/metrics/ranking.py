@@ -11,7 +11,7 @@ from shiftaudit.metrics.placements import Contest, Placements
 from shiftaudit.metrics.sampling import cluster_variance, effective_count, group_sums
 from shiftaudit.runtime.arrays import Array, Floats, Ints, ratio
 from shiftaudit.runtime.combinations import Cells
-from shiftaudit.stats.intervals import Bounds, logit_t_bounds, newcombe_auc_bounds
+from shiftaudit.stats.intervals import Bounds, newcombe_auc_bounds, t_bounds
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -39,7 +39,8 @@ class Ranking:
         # Only where rows' influences interact is each row's own placement needed.
         self._group = _joined([p.group for p in parts]) if several or cluster is not None else None
         self._influence = np.zeros(0 if self._group is None else len(self._group))
-        self._classes, self._auc, self._precision, self._variance = np.zeros((4, count))
+        self._classes, self._auc, self._precision = np.zeros((3, count))
+        self._variance: Floats = np.zeros(count)
         self._inverse_sizes = np.zeros((2, count))
         for code in range(parts[0].score.shape[1]) if several else (1,):
             self._add_class(code, with_precision)
@@ -68,7 +69,7 @@ class Ranking:
             with_rows=self._group is not None,
             with_precision=with_precision,
         )
-        defined = (placed.weight > 0).all(axis=0)
+        defined = placed.weight.min(axis=0) > 0
         auc = np.clip(ratio(placed.total[1], placed.weight[1], 0), 0, 1) * defined
         sizes = effective_count(placed.weight, placed.square_weight)
         scatter = (
@@ -102,7 +103,7 @@ class Ranking:
         negatives, positives = self._sizes
 
         def bounds(tail: float) -> Bounds:
-            low, high = logit_t_bounds(value, se, self._df, tail)
+            low, high = t_bounds(value, se, self._df, tail)
             score_low, score_high = newcombe_auc_bounds(value, positives, negatives, tail)
             return np.minimum(low, score_low), np.maximum(high, score_high)
 

@@ -6,7 +6,7 @@ from itertools import product
 from math import prod
 
 import numpy as np
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.metrics.measured import Measured, plain, undefined_score
@@ -109,8 +109,8 @@ def _worst(
     index = int(np.argmax(np.where(ranked, _badness(scale, value), -np.inf)))
     sign = np.copysign(1, value[index]) if scale.direction == "zero" else scale.badness(1.0)
     low, high = plain(np.sort(sign * np.array([at_best, at_worst])) + 0.0)
-    own = asdict(groups[index].metrics[metric.name])
-    return Worst(**own | {"low": low, "high": high}, key=groups[index].key)
+    widened = replace(groups[index].metrics[metric.name], low=low, high=high)
+    return Worst(**asdict(widened), key=groups[index].key)
 
 
 def _summary(

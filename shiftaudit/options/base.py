@@ -1,7 +1,7 @@
 """What the options of every command have."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self, dataclass_transform
 
@@ -66,6 +66,11 @@ class Options(_Declared):
     jobs: OptionalCount = OptionalCount(
         "Cores to use; all by default. Never changes the numbers.", minimum=1, panel=OUTPUT
     )
+
+    @classmethod
+    def layered(cls, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> Self:
+        """What the user gave, over the config's defaults."""
+        return cls(**{**defaults, **given})
 
     @property
     def workers(self) -> Workers:

@@ -20,7 +20,7 @@ def map_on_cluster(
         from distributed import Client
     except ImportError:
         raise InputError(
-            "--scheduler needs Dask. Install it with: pip install distributed"
+            "--scheduler needs Dask. Install it with: pip install 'shiftaudit[dask]'"
         ) from None
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

@@ -41,9 +41,9 @@ class Cells:
             self._slots, self._used = len(present), slice(None)
         self.count = len(present)
         self.keys: list[Ints] = []
-        for size, renumbered in reversed(steps):
+        for size, earlier in reversed(steps):
             present, last = np.divmod(present, size)
-            present = present if renumbered is None else renumbered[present]
+            present = present if earlier is None else earlier[present]
             self.keys.insert(0, last)
         self.keys.insert(0, present)
 

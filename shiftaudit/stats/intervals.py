@@ -52,13 +52,6 @@ def log_t_bounds(value: Floats, se: Floats, df: Floats | None, tail: float) -> B
         return np.where(positive, np.exp(low), 0.0), np.where(positive, np.exp(high), at_zero)
 
 
-def logit_t_bounds(value: Floats, se: Floats, df: Floats | None, tail: float) -> Bounds:
-    inside = (value > 0) & (value < 1)
-    with np.errstate(all="ignore"):
-        low, high = t_bounds(special.logit(value), se / (value * (1 - value)), df, tail)
-    return np.where(inside, special.expit(low), value), np.where(inside, special.expit(high), value)
-
-
 def newcombe_auc_bounds(auc: Floats, positives: Floats, negatives: Floats, tail: float) -> Bounds:
     """Newcombe's (2006) score bounds, which stay open where the sample is perfectly ranked."""
     others = (positives + negatives) / 2 - 1

@@ -32,7 +32,7 @@ def find_edges(
             raise InputError(f"--bins cuts {column!r}, but the groups do not use that column.")
         if quantiles := re.fullmatch(r"[qQ](\d{1,9})", spec):
             parts = [table] if table else (part() for part in source.parts([column]))
-            values = np.concatenate([part.numbers(column) for part in parts] or [[]])
+            values = np.concatenate([part.numbers(column) for part in parts])
             edges[column] = _quantiles(values, int(quantiles[1]), column)
             continue
         typed = [edge.strip() for edge in spec.split(",") if edge.strip(" +-").lower() != "inf"]

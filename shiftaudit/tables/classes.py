@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
 from shiftaudit.tables.categories import natural_order, spell
 
@@ -57,8 +57,8 @@ class Classes:
 
     def of_columns(self, columns: Sequence[str], needed: Collection[str]) -> list[str] | None:
         """The class of each column, as in `p_cat, p_dog`, if that names all the `needed` ones."""
-        prefix = len(commonprefix(list(columns)))
-        suffix = len(commonprefix([column[::-1] for column in columns]))
+        prefix = _shared_start(columns)
+        suffix = _shared_start([column[::-1] for column in columns])
         for start in range(prefix + 1):
             for cut in range(suffix + 1):
                 names = [column[start : len(column) - cut] for column in columns]
@@ -72,6 +72,10 @@ class Classes:
 def pair_holding(identities: Collection[str]) -> tuple[str, str] | None:
     """The (negative, positive) pair that all these belong to."""
     return next((pair for pair in PAIRS if identities and set(identities) <= set(pair)), None)
+
+
+def _shared_start(texts: Sequence[str]) -> int:
+    return len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))))
 
 
 def loosely(name: str) -> str:

@@ -33,7 +33,7 @@ def extract(
     """Read what is in `needs`. A table without the label column gets zeros for its truth."""
     truth, unlabelled = _truth(table, roles, task)
     outputs: dict[str, Array] = {}
-    absent: dict[str, Bools] = {}
+    absent: dict[str, Array] = {}
 
     def numbers(column: str) -> Floats:
         values = table.numbers(column)
@@ -50,9 +50,11 @@ def extract(
         outputs["pred"] = numbers(task.pred) if is_number else coded(task.pred, task.codes)
     if task.scores and ("score" in needs or ("pred" in needs and not task.pred)):
         scores = read_scores(table, task.scores)
-        finite = np.isfinite(scores).reshape(table.rows, -1 if table.rows else 1)
+        finite = np.isfinite(scores if scores.ndim == 2 else scores[:, None])
         for index, column in enumerate(task.scores):
-            absent[column] = ~(finite[:, index] if len(task.scores) > 1 else finite.all(axis=1))
+            absent[column] = ~np.asarray(
+                finite[:, index] if len(task.scores) > 1 else finite.all(1)
+            )
         outputs["score"] = _by_class(scores, task)
         if not task.pred and "pred" not in task.lacks:
             outputs["pred"] = _decide(scores, outputs["score"], task)
@@ -113,7 +115,7 @@ def _by_class(scores: Floats, task: Task) -> Floats:
         return scores if (np.diff(codes) == 1).all() else scores[:, np.argsort(codes)]
     with np.errstate(invalid="ignore"):
         if "probability" not in task.lacks:
-            return np.minimum(scores[:, codes == 1].sum(axis=1), 1)
+            return np.asarray(scores[:, codes == 1].sum(axis=1).clip(max=1))
         # One logit alone does not rank rows; its margin over the others does.
         sides = [np.logaddexp.reduce(scores[:, codes == side], axis=1) for side in (0, 1)]
         return np.asarray(sides[1] - sides[0])
@@ -121,13 +123,13 @@ def _by_class(scores: Floats, task: Task) -> Floats:
 
 def _decide(scores: Floats, by_class: Floats, task: Task) -> Ints:
     if task.threshold is None:
-        return np.array(task.score_codes, np.int32)[scores.argmax(axis=1)]
+        return np.asarray(np.take(task.score_codes, scores.argmax(axis=1)), np.int32)
     return at_or_above(by_class, task.threshold).astype(np.int32)
 
 
 def at_or_above(scores: Floats, threshold: float) -> Bools:
     """Also true of the threshold itself once it has been rounded to float32 and back."""
-    return (scores >= threshold) | (scores == float(np.float32(threshold)))
+    return np.asarray((scores >= threshold) | (scores == float(np.float32(threshold))))
 
 
 def _weights(table: Table, column: str, unlabelled: Bools) -> Floats:

@@ -125,13 +125,14 @@ def _classification(survey: Survey, roles: Roles, options: ScoreOptions) -> Task
     pair = pair_holding(seen)
     if unknown := positive - seen - set(pair or ()):
         raise InputError(
-            f"--positive {listing(unknown)} is not among the labels: {listing(classes.shown(seen))}."
+            f"--positive {listing(unknown)} is not among the labels, which are "
+            f"{listing(classes.shown(seen))}."
         )
     if options.task == "multiclass" and positive:
         raise InputError("--positive makes the task binary. Leave it out, or --task multiclass.")
     if options.task == "binary" and len(seen) > 2 and not positive:
         raise InputError(
-            f"A binary task has two classes, and these columns hold {listing(classes.shown(seen))}. "
+            f"A binary task has two classes, and there are {listing(classes.shown(seen))}. "
             "Say which count as positive with --positive."
         )
     if labelled and (strays := predicted - labelled) and not (pair or positive):

@@ -1,7 +1,7 @@
 """Labels and a model's outputs as arrays, ready to be scored."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -42,5 +42,7 @@ class Predictions:
 
     def take(self, rows: Array | slice) -> Self:
         columns = {field.name: getattr(self, field.name) for field in fields(self)}
-        taken = {name: x[rows] for name, x in columns.items() if isinstance(x, np.ndarray)}
+        taken: dict[str, Any] = {
+            n: x[rows] for n, x in columns.items() if isinstance(x, np.ndarray)
+        }
         return replace(self, **taken)

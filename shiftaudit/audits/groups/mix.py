@@ -45,7 +45,7 @@ def read_mix(
 
 
 def _counted(data: object, columns: Sequence[str], edges: Edges) -> dict[Values, float]:
-    source = open_source(ReadOptions(data))
+    source = open_source(ReadOptions(data=data))
     own = [source.resolve(column, "--mix") for column in columns]
     shares = [name for name in map(source.find, _SHARE_COLUMNS) if name and name not in own][:1]
     table = source.read([*own, *shares])

@@ -1,0 +1,25 @@
+from pathlib import Path
+
+
+def write_csv(name="t.csv", **columns):
+    """Each column is its cells joined by commas: `write_csv(y="0,1", g="a,")`."""
+    cells = [text.split(",") if isinstance(text, str) else text for text in columns.values()]
+    lines = [list(columns), *zip(*cells, strict=True)]
+    Path(name).write_text("".join(",".join(map(str, line)) + "\n" for line in lines))
+    return name
+
+
+def with_accuracies(name="t.csv", rows=100, **accuracies):
+    """A table in which each named group has exactly that accuracy."""
+    groups = [group for group in accuracies for _ in range(rows)]
+    right = [int(row < round(share * rows)) for share in accuracies.values() for row in range(rows)]
+    return write_csv(name, y=[1] * len(right), pred=right, g=groups)
+
+
+def by_group(report, metric=None):
+    """Each group's value, under its key's values joined by slashes."""
+    result = report.result
+    return {
+        "/".join(map(str, group.key.values())): group.metrics[metric or result.primary].value
+        for group in result.groups
+    }

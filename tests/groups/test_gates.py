@@ -1,0 +1,176 @@
+"""Gates fail closed, and say which group, by how much, and whether noise could explain it."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import shiftaudit
+from shiftaudit import InputError
+from tests.groups.helpers import with_accuracies, write_csv
+
+
+def audit(accuracies, rows=100, **options):
+    return shiftaudit.groups(with_accuracies(rows=rows, **accuracies), by="g", **options)
+
+
+def against(before, now, rows=100, **options):
+    audit(before, rows, output="main.json")
+    return audit(now, rows, baseline="main.json", **options)
+
+
+@pytest.mark.parametrize(("limit", "passes"), [(0.79, True), (0.8, True), (0.801, False)])
+def test_a_floor_is_literal(limit, passes):
+    assert audit({"a": 0.8, "b": 0.9}, fail_under=limit).passed is passes
+
+
+def test_a_failure_says_whether_noise_could_explain_it():
+    assert "could explain" in audit({"a": 0.78}, fail_under=0.8).gates[0].reason
+    assert "more than sampling noise" in audit({"a": 0.5}, fail_under=0.8).gates[0].reason
+
+
+def test_a_near_miss_shows_enough_digits():
+    assert "0.7999" in audit({"a": 0.7999}, rows=10_000, fail_under=0.8).gates[0].reason
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"fail_over": 0.2}, "Use --fail-under"),
+        ({"fail_under": 0.2, "metric": "fnr"}, "Use --fail-over"),
+        ({"fail_under": 80}, "out of range"),
+        ({"fail_under": float("nan")}, "finite"),
+        ({"max_gap": 5}, "could never fail"),
+        ({"fail_under": 0.2, "metric": "selection_rate"}, "--max-gap"),
+        ({"max_drop": 0}, "add --baseline"),
+        ({"beyond_noise": True}, "add --baseline"),
+        ({"baseline": "absent.json"}, "with -o absent.json"),
+        ({"ignore_group": "device=a"}, "made of 'g'"),
+    ],
+)
+def test_a_gate_that_could_not_work_is_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        audit({"a": 0.8}, **options)
+
+
+def test_bias_is_gated_by_its_size():
+    path = write_csv(y="1.5,2,3,4", pred="1.5,2,1,2", g="a,a,b,b")
+    assert not shiftaudit.groups(path, by="g", metric="bias", fail_over=1).passed
+    assert shiftaudit.groups(path, by="g", metric="bias", fail_over=2).passed
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "selection_rate"])
+@pytest.mark.parametrize(("gap", "passes"), [(0.2, True), (0.19, False)])
+def test_the_gap_is_best_minus_worst(metric, gap, passes):
+    assert audit({"a": 0.7, "b": 0.8, "c": 0.9}, metric=metric, max_gap=gap).passed is passes
+
+
+def test_a_drop_is_told_in_one_unit():
+    (gate,) = against({"a": 0.8, "b": 0.9}, {"a": 0.76, "b": 0.9}, max_drop=0.02).gates
+    assert not gate.passed
+    for part in ("g=a", "0.800", "0.760", "0.040", "0.020", "could explain"):
+        assert part in gate.reason
+
+
+def test_a_drop_of_exactly_the_allowance_passes_and_the_default_allows_none():
+    assert against({"a": 0.8}, {"a": 0.78}, max_drop=0.02).passed
+    assert against({"a": 0.8}, {"a": 0.8}).passed
+    assert not against({"a": 0.8}, {"a": 0.79}).passed
+
+
+def test_a_collapse_cannot_hide_behind_a_group_that_was_already_worse():
+    report = against({"a": 0.5, "b": 0.95}, {"a": 0.5, "b": 0.55}, max_group_drop=0.05)
+    assert [gate.passed for gate in report.gates] == [True, False]
+    assert "g=b" in report.gates[1].reason
+
+
+def test_beyond_noise_needs_both_a_large_and_a_real_drop():
+    options = {"max_drop": 0.02, "beyond_noise": True}
+    assert against({"a": 0.8}, {"a": 0.76}, **options).passed
+    assert not against({"a": 0.8}, {"a": 0.76}, rows=5000, **options).passed
+    assert against({"a": 0.8}, {"a": 0.785}, rows=20_000, **options).passed
+    assert against({"a": 1}, {"a": 0}, rows=1, **options).passed
+
+
+@pytest.mark.parametrize("options", [{}, {"beyond_noise": True}, {"skip_undefined": True}])
+def test_a_group_that_vanished_fails_until_it_is_retired(options):
+    before, now = {"a": 0.5, "b": 0.9}, {"b": 0.9}
+    assert "missing from this run: g=a" in against(before, now, **options).gates[0].reason
+    assert not against(before, now, **options).passed
+    assert against(before, now, ignore_group="g=a", **options).passed
+
+
+def test_an_ignored_group_leaves_the_baseline_too():
+    assert not against({"a": 0.5, "b": 0.9}, {"a": 0.5, "b": 0.8}, ignore_group="g=a").passed
+
+
+@pytest.mark.parametrize(("accuracy", "passes"), [(0.85, True), (0.7, False)])
+def test_a_new_group_is_named_and_held_to_the_baselines_worst(accuracy, passes):
+    before = {"a": 0.8, "b": 0.9}
+    report = against(before, before | {"c": accuracy}, max_group_drop=0)
+    assert [gate.passed for gate in report.gates] == [passes, passes]
+    assert "New, and held to the worst of the baseline: g=c" in report.gates[0].reason
+
+
+def test_small_and_undefined_groups_count_until_excluded():
+    path = write_csv(y="1,1,1,0,0", pred="1,1,0,0,0", g="a,a,b,c,c")
+
+    def passes(**options):
+        return shiftaudit.groups(path, by="g", metric="recall", fail_under=0.9, **options).passed
+
+    assert not passes(min_size=2)
+    assert not passes(skip_undefined=True)
+    assert passes(min_size=2, skip_undefined=True)
+    assert not passes(min_size=3), "nothing is left to judge"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"metric": "recall"}, "primary metric"),
+        ({"by": "y"}, "grouped by"),
+        ({"positive": 0}, "positive"),
+        ({"max_drop": 2}, "could never fail"),
+        ({"output": "main.json"}, "overwrite an input"),
+    ],
+)
+def test_a_baseline_of_something_else_is_refused(options, message):
+    audit({"a": 0.8}, output="main.json")
+    with pytest.raises(InputError, match=message):
+        shiftaudit.groups("t.csv", **{"by": "g", "baseline": "main.json"} | options)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[:200], "damaged"),
+        (lambda text: "", "damaged"),
+        (lambda text: "[]", "damaged"),
+        (lambda text: text.replace('"groups": [', '"x": ['), "damaged"),
+        (lambda text: json.dumps(json.loads(text) | {"schema": 99}), "schema 99"),
+        (lambda text: json.dumps(json.loads(text) | {"command": "logo"}), "report of `logo`"),
+    ],
+)
+def test_a_damaged_baseline_is_refused(damage, message):
+    audit({"a": 0.8}, output="main.json")
+    Path("main.json").write_text(damage(Path("main.json").read_text()))
+    with pytest.raises(InputError, match=message):
+        audit({"a": 0.8}, baseline="main.json", baseline_optional=True)
+
+
+def test_an_optional_baseline_leaves_the_other_gates_in_force():
+    report = audit({"a": 0.7}, baseline="main.json", baseline_optional=True, fail_under=0.8)
+    assert [(gate.name, gate.passed) for gate in report.gates] == [("fail-under", False)]
+    assert "no baseline at main.json" in report.notes[0]
+
+
+def test_quantile_bins_keep_the_baselines_edges():
+    def table(seed):
+        return pd.DataFrame({"y": 1, "pred": 1, "x": np.random.default_rng(seed).normal(size=200)})
+
+    before = shiftaudit.groups(table(0), by="x", bins="x=q4")
+    now = shiftaudit.groups(table(1), by="x", bins="x=q4", baseline=before)
+    assert now.passed
+    assert [g.key for g in now.result.groups] == [g.key for g in before.result.groups]
