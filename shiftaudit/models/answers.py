@@ -38,7 +38,7 @@ def read_answers(answers: Any, proba: Any, classes: Any, target: Target, rows: i
     if pred is None:
         assert spread is not None
         pred = spread.argmax(axis=1)
-    return Output(pred.astype(np.int64), spread, tuple(coder.others))
+    return Output(pred.astype(np.int64), spread)
 
 
 def _finite(values: Array) -> Floats:
@@ -67,7 +67,9 @@ class _Coder:
         places, distinct = pd.factorize(labels, sort=True)
         if (places < 0).any():
             raise ModelError("The model returned a missing prediction.")
-        names = [str(name) for name in spell([str(label) for label in distinct])]
+        texts = [str(label).strip() for label in distinct]
+        spelt = zip(texts, map(str, spell(texts)), strict=True)
+        names = [text if text in self.known else name for text, name in spelt]
         unknown = [name for name in names if name not in self.known]
         if len(unknown) == len(names):
             raise ModelError(

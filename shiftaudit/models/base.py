@@ -29,6 +29,8 @@ class Target:
     clusters: Ints | None = None
     #: The code of each label that is not a class's own name, as when several count as positive.
     aliases: Mapping[str, int] = field(default_factory=dict)
+    #: False saves the second call that the user's model would need to give them.
+    wants_proba: bool = True
 
     @property
     def weights_or_ones(self) -> Floats:
@@ -58,13 +60,14 @@ class Target:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Output:
-    """What a model says of each row: a class code or a number, and probabilities if it has any."""
+    """What a model says of each row: a class code or a number, and probabilities if it has any.
+
+    Classes that the model knows and the target lacks have codes that follow the target's.
+    """
 
     pred: Array
     #: Rows x classes, with 0 for a class that the model never saw.
     proba: Floats | None = None
-    #: Classes that the model knows and the target lacks. Their codes follow the target's.
-    other_classes: tuple[str, ...] = ()
 
     @classmethod
     def of_classes(cls, proba: Floats, seen: Ints, count: int) -> "Output":

@@ -24,7 +24,10 @@ _ROW_INDEX = r"|unnamed_\d+|index_level_\d+"
 _REASON_BY_NAME = {
     "|".join(name for name in LABEL_NAMES if name != "y"): "named like a label",
     rf"(.*_)?({'|'.join(PRED_NAMES)})(_.*)?": "named like a prediction",
-    "|".join([*SCORE_NAMES, r"logits?(_.*)?|.*_proba"]): "named like a score",
+    rf"(input_)?({'|'.join(SCORE_NAMES)})|(.*_)?(y_score|y_prob|proba|logits?)(_.*)?": (
+        "named like a score"
+    ),
+    r"(is_)?correct|residuals?": "named like a prediction's result",
     r"sample_weights?": "named like a row weight",
     r"split|fold": "named like a split",
     _ID + _ROW_INDEX: "named like an ID",
@@ -42,15 +45,18 @@ class Chosen:
     def notes(self) -> list[str]:
         by_reason = defaultdict(list)
         for column, reason in self.left_out.items():
-            by_reason[reason].append(column)
+            if reason != LABEL:
+                by_reason[reason].append(column)
         parts = [f"{listing(columns)} ({reason})" for reason, columns in by_reason.items()]
         return [f"Not used as features: {'; '.join(parts)}."] if parts else []
 
 
 def candidate_columns(source: Source, options: FeatureOptions) -> list[str]:
     """The columns to read for `choose_features`: --features or all, less --exclude."""
-    named = _expand(source, options.features, "--features") if options.features else source.names
-    excluded = set(_expand(source, options.exclude, "--exclude"))
+    named = (
+        expand_columns(source, options.features, "--features") if options.features else source.names
+    )
+    excluded = set(expand_columns(source, options.exclude, "--exclude"))
     return [column for column in named if column not in excluded]
 
 
@@ -61,6 +67,8 @@ def choose_features(
     roles: Mapping[str, str],
     needed: Sequence[str] | None = None,
     keep: Collection[str] = (),
+    *,
+    required: bool = True,
 ) -> Chosen:
     """The features of `table`.
 
@@ -78,7 +86,7 @@ def choose_features(
         left_out = {name: reason for name, reason in reasons.items() if reason}
     else:
         # A pattern such as '*' must not sweep in what the default would never take.
-        exact = _expand(source, options.features, "--features", patterns=False)
+        exact = expand_columns(source, options.features, "--features", patterns=False)
         left_out = {name: roles[name] for name in candidates if name in roles and name not in exact}
     names = tuple(name for name in candidates if name not in left_out)
     for name in names:
@@ -88,7 +96,7 @@ def choose_features(
                 "Take it out of the features, or name another column with --label."
             )
     chosen = Chosen(names, left_out)
-    if not names:
+    if required and not names:
         raise InputError(
             " ".join([f"{table.name} has no column left to use as a feature.", *chosen.notes])
             + " Name the features with --features."
@@ -106,7 +114,10 @@ def _words(column: str) -> str:
     return re.sub(r"[\W_]+", "_", spaced).strip("_").lower()
 
 
-def _expand(source: Source, given: Sequence[str], flag: str, patterns: bool = True) -> list[str]:
+def expand_columns(
+    source: Source, given: Sequence[str], flag: str, patterns: bool = True
+) -> list[str]:
+    """The columns in texts such as `a,b` and `sensor_*`."""
     columns: list[str] = []
     for text in given:
         if "*" not in text or source.find(text):

@@ -1,5 +1,7 @@
 """The user's own model: an estimator, or a function from a DataFrame to predictions."""
 
+import inspect
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +11,12 @@ from shiftaudit.models.answers import read_answers
 from shiftaudit.models.base import Model, ModelError, Output, Target, blaming_model
 from shiftaudit.models.features import Features
 from shiftaudit.models.preprocessing import Preprocessor
+from shiftaudit.runtime.arrays import Array
+
+#: Libraries whose estimators take a matrix of numbers, and need no column names.
+_MATRIX_LIBRARIES = ("sklearn.", "lightgbm.", "xgboost.", "shiftaudit.")
+#: Steps that pick columns or encode text, and so want the table as it is.
+_TABLE_STEPS = re.compile("ColumnTransformer|FunctionTransformer|.*Encoder|.*Vectorizer")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -24,13 +32,13 @@ class FittedOwn:
     def predict(self, features: Features) -> Output:
         given = _inputs(features, self.preprocessor)
         given = given.to_numpy() if self.wants_array else given
-        proba = None
+        target, proba = self.target, None
         with blaming_model(f"The model {self.name} could not predict"):
-            if self.target.classes and hasattr(self.model, "predict_proba"):
+            if target.classes and target.wants_proba and hasattr(self.model, "predict_proba"):
                 proba = self.model.predict_proba(given.copy())
             answers = getattr(self.model, "predict", self.model)(given)
             classes = getattr(self.model, "classes_", None)
-            return read_answers(answers, proba, classes, self.target, features.rows)
+            return read_answers(answers, proba, classes, target, features.rows)
 
 
 class Own(Model):
@@ -40,7 +48,9 @@ class Own(Model):
         self.name = name
         self.model = model
         self.seed = seed % 2**32
-        self.trainable = hasattr(model, "fit") and hasattr(model, "predict")
+        # A frozen estimator's fit does nothing, which would pass off old rows as unseen.
+        frozen = type(_last_step(model)).__name__ == "FrozenEstimator"
+        self.trainable = hasattr(model, "fit") and hasattr(model, "predict") and not frozen
         self.ready = not self.trainable or _is_fitted(model)
         names = getattr(model, "feature_names_in_", None) if self.ready else None
         self.columns = None if names is None else tuple(map(str, names))
@@ -54,22 +64,18 @@ class Own(Model):
     def fit(self, features: Features, target: Target) -> FittedOwn:
         if not self.trainable:
             raise ModelError(
-                f"The model {self.name} has no fit method, so it cannot be refitted. "
-                "Give an estimator with fit and predict."
+                f"The model {self.name} cannot be refitted. Give an estimator with fit and predict."
             )
+        values, coding = target.values, _without_rows(target)
         if target.classes:
             target.seen_classes()
-            # Some libraries insist on classes that count from 0 and skip none.
-            seen, values = np.unique(target.values, return_inverse=True)
-            aliases = {str(place): int(code) for place, code in enumerate(seen)}
-        else:
-            values, aliases = target.values, {}
+            labels = _labels(target)
+            values = labels[values]
+            coding = replace(coding, aliases={str(name): code for code, name in enumerate(labels)})
         with blaming_model(f"The model {self.name} could not be fitted"):
             estimator = self._fresh()
             preprocessor = _preprocessor_for(estimator, features)
-            weights = {} if target.weights is None else {_weight_name(estimator): target.weights}
-            estimator.fit(_inputs(features, preprocessor), values, **weights)
-        coding = replace(_without_rows(target), aliases=aliases)
+            estimator.fit(_inputs(features, preprocessor), values, **_extras(estimator, target))
         return FittedOwn(self.name, estimator, coding, preprocessor=preprocessor)
 
     def _fresh(self) -> Any:
@@ -88,7 +94,20 @@ class Own(Model):
 
 
 def _without_rows(target: Target) -> Target:
-    return Target(np.empty(0), target.classes, aliases=target.aliases)
+    return Target(
+        np.empty(0), target.classes, aliases=target.aliases, wants_proba=target.wants_proba
+    )
+
+
+def _labels(target: Target) -> Array:
+    """Each class as the table has it, which is how settings such as `class_weight` name it."""
+    names = target.classes
+    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in names):
+        return np.array([int(name) for name in names])
+    merged = target.aliases and not set(names) <= set(target.aliases)
+    if merged or names == ("false", "true"):
+        return np.arange(len(names))
+    return np.array(names, dtype=object)
 
 
 def _inputs(features: Features, preprocessor: Preprocessor | None) -> Any:
@@ -104,26 +123,35 @@ def _is_fitted(model: Any) -> bool:
 
 
 def _preprocessor_for(estimator: Any, features: Features) -> Preprocessor | None:
-    """Ours, for a bare estimator that could not take this text or these missing values."""
-    if not hasattr(estimator, "__sklearn_tags__") or _prepares_its_inputs(estimator):
-        return None
+    """One-hot text and, if need be, fill gaps, for an estimator that can do neither itself."""
     from sklearn.utils import get_tags
 
-    takes_missing = get_tags(estimator).input_tags.allow_nan
-    plain = all(column.stored == "number" for column in features)
-    if plain and (takes_missing or not any(column.missing.any() for column in features)):
+    if not hasattr(estimator, "__sklearn_tags__"):
         return None
-    return Preprocessor.fit(features, standardise=not takes_missing)
-
-
-def _prepares_its_inputs(estimator: Any) -> bool:
     parts = [estimator, *estimator.get_params().values()]
-    return any(hasattr(part, "steps") for part in parts)
+    kinds = [type(part) for part in parts if hasattr(part, "fit")]
+    for kind in kinds:
+        if _TABLE_STEPS.fullmatch(kind.__name__) or not kind.__module__.startswith(
+            _MATRIX_LIBRARIES
+        ):
+            return None
+    imputes = any(kind.__name__.endswith("Imputer") for kind in kinds)
+    if imputes or get_tags(_last_step(estimator)).input_tags.allow_nan:
+        return Preprocessor.fit(features, standardise=False)
+    scaling = Preprocessor.fit(features)
+    return replace(scaling, mean=np.zeros_like(scaling.mean), factor=np.sign(scaling.factor))
 
 
-def _weight_name(estimator: Any) -> str:
-    """The argument that takes weights to a pipeline's last step."""
-    if not hasattr(estimator, "steps"):
-        return "sample_weight"
-    name, last = estimator.steps[-1]
-    return f"{name}__{_weight_name(last)}"
+def _last_step(estimator: Any) -> Any:
+    return _last_step(estimator.steps[-1][1]) if hasattr(estimator, "named_steps") else estimator
+
+
+def _extras(estimator: Any, target: Target) -> dict[str, Array]:
+    """What else `fit` is given, addressed to a pipeline's last step."""
+    if hasattr(estimator, "named_steps"):
+        step, last = estimator.steps[-1]
+        return {f"{step}__{name}": values for name, values in _extras(last, target).items()}
+    extras: dict[str, Array] = {} if target.weights is None else {"sample_weight": target.weights}
+    if target.groups is not None and "groups" in inspect.signature(estimator.fit).parameters:
+        extras["groups"] = target.groups
+    return extras
