@@ -1,7 +1,5 @@
 """Options that say where the table is and how to read it."""
 
-import os
-
 from shiftaudit.options.base import Options
 from shiftaudit.options.kinds import Text, Texts, Things
 
@@ -78,9 +76,3 @@ class ReadOptions(Options):
         """What `--names` gives: one list joined by commas, or a name at a time."""
         names = self.names[0].split(",") if len(self.names) == 1 else self.names
         return [name.strip() for name in names]
-
-    def paths(self, kind: str) -> list[str]:
-        """The files that the options name as an "input" or an "output"."""
-        given = [getattr(self, n) for n, option in self.declared().items() if option.file == kind]
-        items = [item for each in given for item in (each if isinstance(each, tuple) else [each])]
-        return [os.fspath(item) for item in items if isinstance(item, str | os.PathLike)]

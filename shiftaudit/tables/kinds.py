@@ -1,10 +1,13 @@
 """What a column holds, judged from its type or, for text, from its cells."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
+from shiftaudit.runtime.errors import InputError
 from shiftaudit.tables.arrays import chunks_of, matching, nulls_of, text_bytes
 from shiftaudit.tables.cells import as_text, encode, is_list, is_number, is_time, trimmed
 from shiftaudit.tables.numbers import cast_numbers, missing_numbers, numerals_in, stray_word
@@ -22,7 +25,8 @@ _WRITTEN: dict[Kind, str] = {
 }
 
 
-def kind_of(column: pa.ChunkedArray) -> Kind:
+def kind_of(column: pa.ChunkedArray, numbers: Callable[[], object]) -> Kind:
+    """`numbers` reads the column as numbers, which is the quickest proof that it holds them."""
     if is_number(column.type):
         return "number"
     if is_time(column.type):
@@ -32,9 +36,11 @@ def kind_of(column: pa.ChunkedArray) -> Kind:
     if pa.types.is_boolean(column.type):
         return "boolean"
     if column.type == pa.string():
-        column = trimmed(column)
-        if cast_numbers(column) is not None:
-            return "text" if _has_padded_codes(column) else "number"
+        glance = trimmed(column[:100])
+        if glance.null_count < len(glance) and cast_numbers(glance) is not None:
+            with suppress(InputError):
+                numbers()
+                return "text" if _has_padded_codes(trimmed(column)) else "number"
     codes, texts = encode(column)
     present = ~missing_numbers(texts)
     numerals = numerals_in(texts)

@@ -12,7 +12,6 @@ from shiftaudit.options.reading import ReadOptions
 from shiftaudit.runtime.errors import InputError, listing, suggestion
 from shiftaudit.runtime.parallel import Workers
 from shiftaudit.tables.cells import joined
-from shiftaudit.tables.discovery import find_table
 from shiftaudit.tables.filtering import rows_meeting
 from shiftaudit.tables.marks import Marks, read_marks
 from shiftaudit.tables.members import Member, open_members
@@ -26,12 +25,14 @@ from shiftaudit.tables.where import Condition, parse_rules, print_rule
 
 
 def open_source(options: ReadOptions, data: Sequence[object] | None = None) -> "Source":
-    """Open `data`, or the options' own table, or the one table here that has the named columns."""
+    """Open `data`, or else the options' own table."""
     is_only = data is None
-    data = (options.data if data is None else data) or [find_table(options)]
+    data = options.data if data is None else data
+    if not data:
+        raise InputError("No table was named. Give its path after the command.")
     members = open_members(data, options)
     paths = [os.fspath(given) for given in data if isinstance(given, str | os.PathLike)]
-    check_options_apply([*paths, *options.paths("input")], options)
+    check_options_apply([*paths, *map(str, options.files("input"))], options)
     first = data[0]
     name = os.fspath(first) if isinstance(first, str | os.PathLike) else members[0].reader.name
     name = "stdin" if name == "-" else name

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial, wraps
+from typing import TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -18,10 +19,28 @@ from shiftaudit.tables.numbers import decimal_marks, decimal_readings, parse_mat
 from shiftaudit.tables.origins import BadCell, Origin, Span
 from shiftaudit.tables.times import date_orders, parse_times, typed_times
 
+Answer = TypeVar("Answer")
+
+
+def _once(method: Callable[["Table", str], Answer]) -> Callable[["Table", str], Answer]:
+    """Keep a column's answer with its table. Arrays become read-only, as they are now shared."""
+
+    @wraps(method)
+    def remembering(table: "Table", column: str) -> Answer:
+        key = method.__name__, column
+        if key not in table.answers:
+            answer = table.answers[key] = method(table, column)
+            for array in answer if isinstance(answer, tuple) else [answer]:
+                if isinstance(array, np.ndarray):
+                    array.flags.writeable = False
+        return cast(Answer, table.answers[key])
+
+    return remembering
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Columns go by the names that their source resolved. Arrays may be read-only views."""
+    """Columns go by the names that their source resolved. Arrays are read-only."""
 
     origin: Origin
     columns: Mapping[str, pa.ChunkedArray]
@@ -30,6 +49,7 @@ class Table:
     places: Ints | None = None
     #: Rows that --where removed.
     filtered: int = 0
+    answers: dict[tuple[str, str], object] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def name(self) -> str:
@@ -43,6 +63,7 @@ class Table:
     def rows(self) -> int:
         return int(self._starts[-1]) if self.places is None else len(self.places)
 
+    @_once
     def kind(self, column: str) -> Kind:
         """Numbers with a stray word among them are an error, never text."""
         if column in self.origin.textual:
@@ -50,8 +71,9 @@ class Table:
         if column in self.origin.categorical:
             return "category"
         with self._reading(column):
-            return kind_of(self.columns[column])
+            return kind_of(self.columns[column], partial(self.numbers, column))
 
+    @_once
     def numbers(self, column: str) -> Floats:
         """float64, with NaN for missing."""
         values = self.columns[column]
@@ -65,6 +87,7 @@ class Table:
             lambda stretch, file: parse_numbers(stretch, partial(self._readings, column, file)),
         )
 
+    @_once
     def matrix(self, column: str) -> Floats:
         """A column of lists, such as class probabilities or an embedding, as rows by width."""
         with self._reading(column):
@@ -90,6 +113,7 @@ class Table:
             ),
         )
 
+    @_once
     def encode(self, column: str) -> tuple[Ints, pa.StringArray]:
         """int32 codes into the distinct trimmed texts that occur; missing is a null entry."""
         self._refuse_lists(column)
@@ -113,8 +137,12 @@ class Table:
         return Categories(codes, tuple(self.origin.files))
 
     def take(self, rows: Ints) -> "Table":
-        indices = from_numpy(rows)
-        columns = {name: values.take(indices) for name, values in self.columns.items()}
+        if len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (np.diff(rows) == 1).all():
+            run = slice(int(rows[0]), int(rows[-1]) + 1)
+            columns = {name: values[run] for name, values in self.columns.items()}
+        else:
+            indices = from_numpy(rows)
+            columns = {name: values.take(indices) for name, values in self.columns.items()}
         places = rows if self.places is None else self.places[rows]
         return replace(self, columns=columns, places=places)
 

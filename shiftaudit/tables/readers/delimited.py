@@ -20,6 +20,7 @@ from shiftaudit.tables.readers.records import (
     may_have_blank_rows,
     records,
     whole_rows,
+    without_blank_tail,
 )
 from shiftaudit.tables.readers.streams import TextFile, is_clean_text, line_ends
 
@@ -92,6 +93,7 @@ class DelimitedReader(Reader):
     def _load(self, chunk: bytes, number: int, regular: bool, indices: Sequence[int]) -> Block:
         if not is_clean_text(chunk):
             self._file.text_of(chunk, self._first_line(number))
+        chunk = without_blank_tail(chunk, self._layout.delimiter)
         table, named = None, len(self.header)
         repeats = self._header_text is not None and self._header_text in chunk
         if regular and not repeats and not may_have_blank_rows(chunk, self._layout.delimiter):

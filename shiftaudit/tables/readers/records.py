@@ -58,6 +58,13 @@ def filled_width(cells: list[str]) -> int:
     return width
 
 
+def without_blank_tail(text: bytes, delimiter: str) -> bytes:
+    """Spreadsheets leave rows of separators under a table, which need no slow path."""
+    end = len(text.rstrip(f"{delimiter} \t\r\n".encode()))
+    line_end = text.find(b"\n", end)
+    return text if line_end < 0 or not end else text[: line_end + 1]
+
+
 def may_have_blank_rows(text: bytes, delimiter: str) -> bool:
     """Whether a line holds only separators, spaces and quotes."""
     blank = f'{delimiter} \t"'.encode()
