@@ -36,7 +36,7 @@ def find_table(options: ReadOptions) -> Path:
 
 def _other_files(options: ReadOptions) -> set[Path]:
     """Files that have another part in this run, such as a report that it writes."""
-    return {Path(path).resolve() for path in (*options.files("input"), *options.files("output"))}
+    return {path.resolve() for _, path in (*options.files("input"), *options.files("output"))}
 
 
 def _fits(path: Path, options: ReadOptions) -> bool:

@@ -32,7 +32,7 @@ def open_source(options: ReadOptions, data: Sequence[object] | None = None) -> "
         raise InputError("No table was named. Give its path after the command.")
     members = open_members(data, options)
     paths = [os.fspath(given) for given in data if isinstance(given, str | os.PathLike)]
-    check_options_apply([*paths, *map(str, options.files("input"))], options)
+    check_options_apply([*paths, *(str(path) for _, path in options.files("input"))], options)
     first = data[0]
     name = os.fspath(first) if isinstance(first, str | os.PathLike) else members[0].reader.name
     name = "stdin" if name == "-" else name

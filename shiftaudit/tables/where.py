@@ -18,7 +18,7 @@ _CONDITION = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _NEEDS_QUOTES = re.compile(r"""^$|^[\s'"`]|\s$|[=<>!&|\n]|\b(and|or|is)\b""", re.IGNORECASE)
-_OTHER_JOIN = re.compile(r"\s(or|&&?|\|\|?)\s.*([=<>]|\sis\s)|\sand$|.[<>=]", re.IGNORECASE)
+_OTHER_JOIN = re.compile(r"\s(or|&&?|\|\|?)\s.*([=<>]|\sis\s)|\sand$|[^<>][<>=]", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)

@@ -28,9 +28,13 @@ def write_rows(rows: pa.Table, path: str | Path) -> None:
         else:
             from pyarrow import csv
 
-            columns = [_flat(plain(column)) for column in rows.columns]
+            columns = list(map(_flat, rows.column_names, rows.columns))
             csv.write_csv(pa.Table.from_arrays(columns, rows.column_names), stream)
 
 
-def _flat(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def _flat(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
+    try:
+        column = plain(column)
+    except pa.ArrowException:
+        raise InputError(f"CSV cannot hold column {name!r}. Write the rows as Parquet.") from None
     return as_text(column) if is_list(column.type) or is_time(column.type) else column

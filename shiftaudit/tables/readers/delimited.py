@@ -11,10 +11,10 @@ from itertools import islice
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.runtime.errors import counted
 from shiftaudit.tables.limits import MAX_ROW_BYTES
 from shiftaudit.tables.readers.base import PART_ROWS, Block, Pending, Reader, check_width
-from shiftaudit.tables.readers.layout import DELIMITERS, find_layout, ragged
+from shiftaudit.tables.readers.layout import DELIMITERS, find_layout, ragged, unclosed
 from shiftaudit.tables.readers.records import (
     filled_width,
     may_have_blank_rows,
@@ -49,7 +49,7 @@ class DelimitedReader(Reader):
         #: Files that were joined with `cat` have their header again further down.
         self._header_text = None if line is None else above[line].strip()
         row_bytes = len(head) // (line_ends(head) + 1) + 1
-        self._chunk_bytes = min(max(row_bytes * PART_ROWS, _HEAD_BYTES), _MAX_CHUNK_BYTES)
+        self._chunk_bytes = min(row_bytes * PART_ROWS, _MAX_CHUNK_BYTES)
         self.decimal_mark = self._layout.decimal_mark
         self.identity = file, self._layout
         skipped = counted(self._layout.titles, "line")
@@ -78,10 +78,7 @@ class DelimitedReader(Reader):
             cut = whole_rows(text, self._layout.delimiter, final)
             if cut.unclosed is not None:
                 line = self._first_line(count) + line_ends(text[: cut.unclosed])
-                raise InputError(
-                    f"{self.place(line)}: a quote opens here and is never closed. "
-                    'Close it, and write a quote inside a cell as "".'
-                )
+                raise unclosed(self.place(line))
             rest = text[cut.end :]
             if len(rest) > MAX_ROW_BYTES:
                 raise self._file.overlong(self._first_line(count) + line_ends(text[: cut.end]))
@@ -153,15 +150,15 @@ class DelimitedReader(Reader):
 
 def _head(file: TextFile) -> bytes:
     """Enough whole lines to find the header in."""
-    head, lines = b"", 0
+    text, lines = bytearray(), 0
     for chunk in file.chunks(_HEAD_BYTES):
-        head += chunk
+        text += chunk
         lines += chunk.count(b"\n") or chunk.count(b"\r")
-        if len(head) >= _HEAD_BYTES and (lines > 20 or len(head) > MAX_ROW_BYTES):
-            if lines < 2 and is_clean_text(head[:1]):
-                raise file.overlong(lines + 1)
-            head = head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1]
+        if len(text) > MAX_ROW_BYTES and lines < 2:
+            raise file.overlong(lines + 1)
+        if len(text) > MAX_ROW_BYTES or (len(text) > _HEAD_BYTES and lines > 20):
+            del text[max(text.rfind(b"\n"), text.rfind(b"\r")) + 1 :]
             break
-    first = head[: max(0, head.find(b"\n"))]
+    first = text[: max(0, text.find(b"\n"))].partition(b"\r")[0]
     check_width(file.name, max(first.count(mark.encode()) for mark in DELIMITERS) + 1)
-    return head
+    return bytes(text)

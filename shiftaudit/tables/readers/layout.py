@@ -52,6 +52,8 @@ def find_layout(
         header, rows = samples[delimiter][titles][1], samples[delimiter][titles + 1 :]
         filled = max((filled_width(cells) for _, cells in rows), default=0)
         header = header[: max(filled_width(header), min(filled, len(header)))]
+    if not rows and head.count('"') % 2:
+        raise unclosed(f"{name}, line {samples[delimiter][-1][0] + 1}")
     if not rows:
         raise InputError(f"{name} has a header but no rows. Check the step that writes it.")
     unmistakable = (
@@ -86,7 +88,7 @@ def _best_header(rows: Rows, wanted: Collection[str]) -> tuple[tuple[int, bool, 
         filled = sum(bool(cell.strip()) for cell in cells)
         full = filled_width(cells) >= usual
         # A title fills a cell or two; a header is about as wide as the rows below it.
-        wide = usual > 1 and 2 * filled + full > usual and (filled > 1 or full)
+        wide = usual > 1 and 2 * filled >= usual and (filled > 1 or full)
         words_only = not _has_number(cells)
         named = {column: text for column, text in enumerate(map(fold, cells)) if text in wanted}
         count = len(set(named.values()))
@@ -177,4 +179,11 @@ def ragged(place: str, cells: int, width: int) -> InputError:
     )
     return InputError(
         f"{place}: the row has {counted(cells, 'cell')}, but there are {width:,} columns. {remedy}"
+    )
+
+
+def unclosed(place: str) -> InputError:
+    return InputError(
+        f"{place}: a quote opens here and is never closed. "
+        'Close it, and write a quote inside a cell as "".'
     )

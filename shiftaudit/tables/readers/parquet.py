@@ -103,7 +103,7 @@ def _runs(sizes: list[int]) -> Iterator[list[int]]:
             run, rows = [], 0
         run.append(group)
         rows += size
-    if run:
+    if rows:
         yield run
 
 
