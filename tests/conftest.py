@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
-from shiftaudit.cli.app import build_app
+from shiftaudit.cli.app import app
 
 ROOT = Path(__file__).parent.parent
 
@@ -41,7 +41,7 @@ def cli():
 
     def run(*arguments, stdin=None):
         words = [str(argument) for argument in arguments]
-        done = CliRunner().invoke(build_app(words), words, input=stdin, catch_exceptions=False)
+        done = CliRunner().invoke(app, words, input=stdin, catch_exceptions=False)
         return Run(done.exit_code, done.stdout, done.stderr)
 
     return run

@@ -36,7 +36,7 @@ def as_function(
 ) -> AuditFunction[Keywords, Result]:
     """The public function of an audit. `options` is its class again, for type checkers."""
     declared = audit.options.declared()
-    tables = [name for name, option in declared.items() if option.positional]
+    tables = audit.options.tables()
 
     def call(*positional: object, **keywords: object) -> Report[Result]:
         if len(positional) > len(tables):

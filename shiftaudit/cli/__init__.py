@@ -1,27 +1,18 @@
 """The command line."""
 
 import gc
-import os
-import sys
 
-from shiftaudit.cli.exits import exit_codes
+from shiftaudit.cli.exits import exit_codes, writing_stdout
+from shiftaudit.cli.startup import prepare_process
 
 
 def main() -> None:
-    # A run builds many long-lived objects and little garbage, so collecting often is waste.
-    gc.set_threshold(200_000)
-    with exit_codes():
-        _reserve_stdout()
-        from shiftaudit.cli.app import build_app
+    with exit_codes(), writing_stdout():
+        prepare_process()
+        from shiftaudit.cli.app import app
 
         try:
-            build_app(sys.argv[1:])(prog_name="shiftaudit")
+            app(prog_name="shiftaudit")
         finally:
+            # Spares a last collection of everything on the way out.
             gc.freeze()
-
-
-def _reserve_stdout() -> None:
-    """Whatever a user's model prints, from C or from a worker, must not land in the report."""
-    own = os.dup(sys.stdout.fileno())
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    sys.stdout = os.fdopen(own, "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors)

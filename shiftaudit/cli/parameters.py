@@ -1,62 +1,66 @@
-"""Declared options as Typer's parameters, and parsed values as options again."""
+"""Declared options as Click's parameters, and parsed values as options again."""
 
-from collections.abc import Mapping
-from inspect import Parameter
-from types import GenericAlias
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import typer
+import click
 
 from shiftaudit.options.base import OUTPUT, Options
 from shiftaudit.options.kinds import Option
+from shiftaudit.runtime.errors import InputError, listing
 
 _TABLES = "tables"
+_KINDS = {float: "NUMBER", int: "N", str: "TEXT", bool: None}
 
 
-def parameters(options: type[Options]) -> list[Parameter]:
+class PanelOption(click.Option):
+    def __init__(self, names: Sequence[str], panel: str, **settings: Any) -> None:
+        super().__init__(names, **settings)
+        self.panel = panel
+
+
+def parameters(options: type[Options]) -> list[click.Parameter]:
     """None of them has a default here, so that one left out cannot override the config."""
-    declared = options.declared()
-    found = []
-    if tables := [option for option in declared.values() if option.positional]:
-        argument = typer.Argument(
-            None,
-            help=" ".join(option.help for option in tables),
-            metavar=" ".join(str(option.metavar) for option in tables),
-            show_default=False,
-        )
-        found.append(_parameter(_TABLES, list[str], argument))
+    declared, tables = options.declared(), options.tables()
+    found: list[click.Parameter] = []
+    if tables:
+        metavar = " ".join(f"[{option.metavar}]" for option in tables.values())
+        found.append(click.Argument([_TABLES], nargs=-1, metavar=metavar, type=_path()))
     rest = sorted(declared, key=lambda name: declared[name].panel == OUTPUT)
     for name in dict.fromkeys([*options.essentials, *rest]):
-        option = declared[name]
-        if not option.positional:
-            kind = GenericAlias(list, option.parsed_as) if option.repeatable else option.parsed_as
-            found.append(_parameter(name, kind, _flag(option, name in options.essentials)))
-    json = typer.Option(
-        False, "--json", help="Print the JSON report, and nothing else.", rich_help_panel=OUTPUT
-    )
-    return [*found, _parameter("json", bool, json)]
+        if name not in tables:
+            panel = "Main options" if name in options.essentials else declared[name].panel
+            found.append(_flag(name, declared[name], panel))
+    json = PanelOption(["--json"], OUTPUT, is_flag=True, help="Print the JSON report alone.")
+    return [*found, json]
 
 
 def given_options(options: type[Options], parsed: Mapping[str, Any]) -> dict[str, Any]:
     """What the user typed. Of two tables, the second takes the last path."""
-    given = {
-        name: value
-        for name, value in parsed.items()
-        if value is not None and value is not False and value != []
-    }
-    if paths := given.pop(_TABLES, None):
-        first, *second = (name for name, each in options.declared().items() if each.positional)
+    given = {}
+    for name, option in options.declared().items():
+        typed = parsed.get(name)
+        if isinstance(typed, tuple) and not option.repeatable:
+            # Click would keep the last, and a limit that is silently dropped may pass a gate.
+            if len(set(typed)) > 1:
+                raise InputError(f"{option.flag} takes one value, and was given {listing(typed)}.")
+            typed = typed[0] if typed else None
+        if typed is not None and typed is not False and typed != ():
+            given[name] = typed
+    if paths := list(parsed.get(_TABLES, ())):
+        first, *second = options.tables()
         if second and len(paths) > 1:
-            *paths, given[second[0]] = paths
+            given[second[0]] = paths.pop()
         given[first] = paths
     return given
 
 
-def _parameter(name: str, kind: object, default: object) -> Parameter:
-    return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+def _path() -> click.Path:
+    """For completion alone: the readers have better messages than Click's checks."""
+    return click.Path(readable=False)
 
 
-def _flag(option: Option[Any, Any], essential: bool) -> Any:
+def _flag(name: str, option: Option[Any, Any], panel: str) -> PanelOption:
     text = option.help
     if option.choices:
         text += f" One of: {', '.join(option.choices)}."
@@ -64,14 +68,13 @@ def _flag(option: Option[Any, Any], essential: bool) -> Any:
         default = option.default
         shown = ",".join(map(str, default)) if isinstance(default, list | tuple) else default
         text += f" Default: {shown}."
-    kinds = {float: "NUMBER", int: "N", str: "TEXT", bool: None}
-    return typer.Option(
-        None,
-        option.flag,
-        *filter(None, [option.short]),
-        help=text.replace("[", r"\["),
-        metavar=option.metavar or kinds[option.parsed_as],
-        show_default=False,
-        rich_help_panel=None if essential else option.panel,
-        autocompletion=(lambda: option.choices) if option.choices else None,
-    )
+    settings: dict[str, Any] = {"is_flag": True}
+    if option.parsed_as is not bool:
+        settings = {"multiple": True, "type": _path() if option.file else option.parsed_as}
+    if option.choices:
+        settings["shell_complete"] = lambda _ctx, _parameter, start: [
+            choice for choice in option.choices if choice.startswith(start)
+        ]
+    names = [name, option.flag, *filter(None, [option.short])]
+    metavar = option.metavar or _KINDS[option.parsed_as]
+    return PanelOption(names, panel, help=text, metavar=metavar, **settings)

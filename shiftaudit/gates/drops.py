@@ -126,9 +126,11 @@ def _changes(
     by_key = {identity(group.key): group for group in earlier}
     keys = [identity(group.key) for group in groups]
     pairs = [(now, by_key.get(key, earlier[0])) for now, key in zip(groups, keys, strict=True)]
-    found = _unpaired(pairs, scale) if p_values is None else [p_values.get(k, 1.0) for k in keys]
+    paired = p_values or {}
+    # A group with no earlier score has nothing to be paired with.
+    found = [1.0] * len(keys) if paired.keys() >= set(keys) else _unpaired(pairs, scale)
     return [
-        _Change(now, before, key not in by_key, p)
+        _Change(now, before, key not in by_key, paired.get(key, p))
         for (now, before), key, p in zip(pairs, keys, found, strict=True)
     ]
 

@@ -1,14 +1,34 @@
 """One metric on many groups, with what it takes to bound it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
 import numpy as np
 
-from shiftaudit.runtime.arrays import Bools, Floats, ratio
+from shiftaudit.metrics.tally import Powers
+from shiftaudit.runtime.arrays import Array, Bools, Floats, ratio
 from shiftaudit.stats.intervals import Bounds, binomial_bounds, critical_value, t_bounds
+
+
+@dataclass(frozen=True, slots=True)
+class Influence:
+    """How far a row moves its group's estimate, for each unit of its weight.
+
+    It is a polynomial in the tally's variables less `centres`, with coefficients for each cell.
+    A rank metric has no tally, so each row is a cell.
+    """
+
+    terms: Mapping[Powers, Floats]
+    centres: Sequence[Floats] = ()
+    #: Marks the cells that the metric is an average over.
+    counted: Array | float = 1.0
+    #: A factor for each group.
+    slope: Floats | float = 1.0
+
+    def times(self, slope: Floats | float) -> Self:
+        return replace(self, slope=self.slope * slope)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -24,6 +44,8 @@ class Estimate:
     reason: str = "no rows with any weight"
     df: Floats | None = None
     if_calibrated: Floats | None = None
+    #: Paired differences and the search for slices are built on it.
+    influence: Influence | None = None
 
     def defined_where(self, defined: Bools, reason: str) -> Self:
         return replace(self, value=np.where(defined, self.value, np.nan), reason=reason)
@@ -35,7 +57,8 @@ class Estimate:
             low, high = self.bounds(tail)
             return function(low), function(high)
 
-        return replace(self, value=function(self.value), se=self.se * slope, bounds=bounds)
+        value, influence = function(self.value), self.influence and self.influence.times(slope)
+        return replace(self, value=value, se=self.se * slope, bounds=bounds, influence=influence)
 
 
 def binomial_estimate(share: Floats, trials: Floats, df: Floats | None = None) -> Estimate:

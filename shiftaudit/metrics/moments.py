@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import product
 from operator import add
 
 import numpy as np
@@ -47,12 +46,7 @@ class _Moments:
             powers: np.nan_to_num(ratio(np.asarray(factor), self.weight))[tally.group]
             for powers, factor in influence.items()
         }
-        total, squares = np.zeros((2, len(tally.group)))
-        for powers, factor in terms.items():
-            total += factor * tally.sums[powers]
-        for (first, a), (second, b) in product(terms.items(), repeat=2):
-            squares += a * b * tally.square_sums[tuple(map(add, first, second))]
-        return self.sample.spread(total, squares)
+        return replace(self.sample, tally=tally).spread(terms)
 
 
 def mean(sample: Sample) -> Estimate:
@@ -65,7 +59,8 @@ def mean(sample: Sample) -> Estimate:
         typical = np.average((se**2 * spread.units)[varied], weights=spread.df[varied])
         se = np.where(flat, np.sqrt(ratio(typical, spread.units)), se)
     bounds = partial(t_bounds, value, se, spread.df)
-    return Estimate(value=value, se=se, n_effective=spread.units, df=spread.df, bounds=bounds)
+    found = Estimate(value=value, se=se, n_effective=spread.units, df=spread.df, bounds=bounds)
+    return replace(found, influence=spread.influence)
 
 
 def mean_error(sample: Sample) -> Estimate:
@@ -102,6 +97,7 @@ def r_squared(sample: Sample) -> Estimate:
         return 1 - high, 1 - low
 
     found = Estimate(value=1 - unexplained, se=se, n_effective=spread.units, df=df, bounds=bounds)
+    found = replace(found, influence=spread.influence.times(-1))
     return found.defined_where(moments.varies(0), "the labels do not vary")
 
 
@@ -122,6 +118,7 @@ def pearson(sample: Sample) -> Estimate:
         return np.tanh(low), np.tanh(high)
 
     found = Estimate(value=value, se=se, n_effective=spread.units, df=df, bounds=bounds)
+    found = replace(found, influence=spread.influence)
     varies = moments.varies(0) & moments.varies(1)
     return found.defined_where(varies, "the labels or the predictions do not vary")
 
@@ -149,7 +146,7 @@ def calibration_error(sample: Sample) -> Estimate:
     bin_mean = ratio(excess, bins.sum(tally.weight), 0)[bins.codes]
     centred = tally.about([bin_mean, tally.centres[1]])
     sign = np.where(bin_mean < 0, -1, 1) / np.where(weight > 0, weight, 1)[group]
-    spread = sample.spread(sign * centred.sums[1, 0], sign**2 * centred.square_sums[2, 0])
+    spread = replace(sample, tally=centred).spread({(1, 0): sign})
     observed = bins.sum(centred.square_sums[2, 0])
     noise = np.maximum(claimed, observed)
     independent = ratio(over_bins(noise), weight)
@@ -170,4 +167,5 @@ def calibration_error(sample: Sample) -> Estimate:
         df=spread.df,
         bounds=bounds,
         if_calibrated=mean_of_noise * over_bins(np.sqrt(claimed)),
+        influence=spread.influence,
     )

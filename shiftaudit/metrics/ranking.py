@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shiftaudit.metrics.counts import ONE_CLASS
-from shiftaudit.metrics.estimate import Estimate, binomial_estimate
+from shiftaudit.metrics.estimate import Estimate, Influence, binomial_estimate
 from shiftaudit.metrics.placements import Contest, Placements
+from shiftaudit.metrics.precisions import precision_influence
 from shiftaudit.metrics.sampling import cluster_variance, effective_count, group_sums
 from shiftaudit.runtime.arrays import Array, Floats, Ints, ratio
 from shiftaudit.runtime.combinations import Cells
@@ -31,14 +32,23 @@ class Ranking:
     With several classes, each group averages over those that it has rows both in and out of.
     """
 
-    def __init__(self, parts: Sequence[RankedRows], count: int, *, with_precision: bool) -> None:
-        self._parts, self._count = parts, count
+    def __init__(
+        self,
+        parts: Sequence[RankedRows],
+        count: int,
+        *,
+        with_precision: bool,
+        with_influence: bool = False,
+    ) -> None:
+        self._parts, self._count, self._with_influence = parts, count, with_influence
         self._weight = _joined([part.weight for part in parts])
         cluster = _joined([part.cluster for part in parts])
         several = parts[0].score.ndim == 2
         # Only where rows' influences interact is each row's own placement needed.
-        self._group = _joined([p.group for p in parts]) if several or cluster is not None else None
+        by_row = several or cluster is not None or with_influence
+        self._group = _joined([part.group for part in parts]) if by_row else None
         self._influence = np.zeros(0 if self._group is None else len(self._group))
+        self._on_precision = np.zeros(len(self._influence) * (with_influence and with_precision))
         self._classes, self._auc, self._precision = np.zeros((3, count))
         self._variance: Floats = np.zeros(count)
         self._inverse_sizes = np.zeros((2, count))
@@ -50,8 +60,10 @@ class Ranking:
         self._sizes = np.stack([negatives, positives * self._classes])
         self._variance = ratio(self._variance, self._classes**2)
         self._df: Floats | None = None
-        if self._group is not None:
+        if self._group is not None and (several or cluster is not None):
             influence = self._influence * ratio(np.ones(1), self._classes, 0)[self._group]
+            if self._weight is not None:
+                influence *= self._weight
             if several:
                 self._variance = group_sums(self._group, influence**2, count)
             if cluster is not None:
@@ -83,9 +95,18 @@ class Ranking:
         self._inverse_sizes += ratio(defined, sizes, 0)
         if placed.of_rows is not None and self._group is not None:
             side = np.concatenate([contest.positive for contest in contests]).view(np.int8)
-            scale = ratio(defined, placed.weight, 0)[side, self._group]
-            influence = (placed.of_rows - auc[self._group]) * scale
-            self._influence += influence if self._weight is None else influence * self._weight
+            placed.of_rows -= auc[self._group]
+            placed.of_rows *= ratio(defined, placed.weight, 0)[side, self._group]
+            self._influence += placed.of_rows
+            if self._with_influence and with_precision:
+                score = np.concatenate([contest.score for contest in contests])
+                whole = Contest(score, side.view(bool), self._group)
+                moved = precision_influence(whole, self._count, self._weight)
+                self._on_precision += moved * defined[self._group]
+
+    def _averaged(self, of_rows: Floats) -> Influence | None:
+        slope = ratio(np.ones(1), self._classes, 0)
+        return Influence({(): of_rows}, slope=slope) if self._with_influence else None
 
     def _allow_for(self, clusters: Cells, influence: Floats) -> None:
         variance, units = cluster_variance(clusters, influence, self._weight, self._count)
@@ -108,12 +129,14 @@ class Ranking:
             return np.minimum(low, score_low), np.maximum(high, score_high)
 
         size = negatives + ratio(positives, self._classes)
-        return Estimate(value=value, se=se, n_effective=size, bounds=bounds, reason=ONE_CLASS)
+        found = Estimate(value=value, se=se, n_effective=size, bounds=bounds, reason=ONE_CLASS)
+        return replace(found, influence=self._averaged(self._influence))
 
     def average_precision(self) -> Estimate:
         """Binomial bounds over the positives, after Boyd, Eng and Page (2013)."""
         value = np.minimum(ratio(self._precision, self._classes), 1)
-        return replace(binomial_estimate(value, self._sizes[1], self._df), reason=ONE_CLASS)
+        found = binomial_estimate(value, self._sizes[1], self._df)
+        return replace(found, reason=ONE_CLASS, influence=self._averaged(self._on_precision))
 
 
 def _joined(parts: Sequence[Array | None]) -> Array | None:

@@ -1,11 +1,14 @@
 """How much an estimate varies when rows, or whole clusters of rows, are drawn afresh."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import product
+from operator import add
 
 import numpy as np
 
-from shiftaudit.metrics.estimate import Estimate, binomial_estimate
-from shiftaudit.metrics.tally import Tally
+from shiftaudit.metrics.estimate import Estimate, Influence, binomial_estimate
+from shiftaudit.metrics.tally import Powers, Tally
 from shiftaudit.runtime.arrays import Array, Floats, Ints, ratio
 from shiftaudit.runtime.combinations import Cells
 
@@ -19,6 +22,7 @@ class Spread:
     #: Independent draws: clusters if there are any, otherwise rows.
     units: Floats
     clustered: bool
+    influence: Influence
 
     @property
     def df(self) -> Floats:
@@ -37,7 +41,8 @@ class Spread:
         # All right or all wrong hides how alike a cluster's rows are, so assume that they agree.
         known = (share > 0) & (share < 1) & (self.df > 0)
         trials = np.where(known, np.clip(implied, 1, self.rows), self.units)
-        return binomial_estimate(share, trials, self.df if self.clustered else None)
+        found = binomial_estimate(share, trials, self.df if self.clustered else None)
+        return replace(found, influence=self.influence)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,27 +56,32 @@ class Sample:
         """Add up the cells of each group."""
         return group_sums(self.tally.group, values, self.count)
 
-    def spread(self, influence: Floats, squares: Floats, counted: Array | float = 1.0) -> Spread:
-        """From each cell's Σ w·u and Σ (w·u)², where u is a row's influence on the estimate.
-
-        `counted` marks the cells that the metric is an average over.
-        """
+    def spread(self, terms: Mapping[Powers, Floats], counted: Array | float = 1.0) -> Spread:
+        """From the parts of an `Influence`, about this tally's centres."""
         tally = self.tally
         weight = tally.weight * counted
         rows = effective_count(self.total(weight), self.total(tally.square_weight * counted))
+        sums = np.zeros(len(tally.group))
         if tally.cluster is None:
-            variance = np.maximum(self.total(squares), 0)
-            return Spread(variance=variance, rows=rows, units=rows, clustered=False)
-        variance, units = cluster_variance(
-            Cells([tally.group, tally.cluster]), influence, weight, self.count
+            for (first, a), (second, b) in product(terms.items(), repeat=2):
+                sums += a * b * tally.square_sums[tuple(map(add, first, second))]
+            variance, units = np.maximum(self.total(sums), 0), rows
+        else:
+            for powers, factor in terms.items():
+                sums += factor * tally.sums[powers]
+            clusters = Cells([tally.group, tally.cluster])
+            variance, units = cluster_variance(clusters, sums, weight, self.count)
+        return Spread(
+            variance=variance,
+            rows=rows,
+            units=units,
+            clustered=tally.cluster is not None,
+            influence=Influence(terms, tally.centres, counted),
         )
-        return Spread(variance=variance, rows=rows, units=units, clustered=True)
 
     def spread_of_cells(self, influence: Floats, counted: Array | float = 1.0) -> Spread:
         """Where all the rows of a cell have the same influence."""
-        influence = np.nan_to_num(influence)
-        squares = self.tally.square_weight * influence**2
-        return self.spread(self.tally.weight * influence, squares, counted)
+        return self.spread({(): np.nan_to_num(influence)}, counted)
 
 
 def group_sums(group: Ints, values: Array | None, count: int) -> Floats:

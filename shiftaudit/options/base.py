@@ -18,7 +18,7 @@ class _Declared:
 
     def __init__(self, *positional: object, **given: object) -> None:
         declared = self.declared()
-        by_position = [name for name, option in declared.items() if option.positional]
+        by_position = self.tables()
         if len(positional) > len(by_position):
             raise TypeError("Only tables are passed by position; give options by name.")
         given |= dict(zip(by_position, positional, strict=False))
@@ -35,6 +35,11 @@ class _Declared:
             for name, option in vars(base).items()
             if isinstance(option, Option)
         }
+
+    @classmethod
+    def tables(cls) -> dict[str, Option[Any, Any]]:
+        """The options that are given by position."""
+        return {name: option for name, option in cls.declared().items() if option.positional}
 
     def replace(self, **changes: object) -> Self:
         return type(self)(**(vars(self) | changes))

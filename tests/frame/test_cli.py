@@ -25,6 +25,7 @@ def test_exit_codes(cli, monkeypatch):
     assert cli(*groups, "g", "--fail-under", 0.7).code == 0
     assert cli(*groups, "g", "--fail-under", 0.8).code == 1
     assert cli(*groups, "g", "--fail-under", "high").code == 2
+    assert cli(*groups, "g", "--fail-under", 0.8, "--fail-under", 0.7).code == 2
     refused = cli(*groups, "gg")
     assert (refused.code, refused.out) == (2, "")
     assert "Did you mean 'g'?" in refused.err
@@ -111,10 +112,13 @@ def test_version(cli):
     assert cli("--version").out == f"shiftaudit {shiftaudit.__version__}\n"
 
 
-def test_shell_completion():
-    words = {"_SHIFTAUDIT_COMPLETE": "complete_bash", "COMP_WORDS": "shiftaudit groups --fail-u"}
+def test_shell_completion(cli):
+    words = {"_SHIFTAUDIT_COMPLETE": "bash_complete", "COMP_WORDS": "shiftaudit groups --fail-u"}
     environment = os.environ | words | {"COMP_CWORD": "2"}
-    assert subprocess.check_output(PROGRAM, env=environment, text=True).split() == ["--fail-under"]
+    assert subprocess.check_output(PROGRAM, env=environment, text=True).split() == [
+        "plain,--fail-under"
+    ]
+    assert "_SHIFTAUDIT_COMPLETE" in cli("--show-completion", "zsh").out
 
 
 @pytest.mark.parametrize(("limit", "code"), [("0.5", 0), ("0.8", 1)])
