@@ -52,7 +52,10 @@ def spurious_task(make, model, seeds):
     closed = {name: (np.mean(scores) - start) / (end - start) for name, scores in worst.items()}
     show(
         ["Method", "Worst group", "Gap closed", "Average"],
-        [[name, points(worst[name]), f"{closed[name]:z.0%}", points(average[name])] for name in worst],
+        [
+            [name, points(worst[name]), f"{closed[name]:z.0%}", points(average[name])]
+            for name in worst
+        ],
     )
 
 

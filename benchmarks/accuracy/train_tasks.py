@@ -11,6 +11,7 @@ ADULT = {
     "names": "age,workclass,fnlwgt,education,education_num,marital_status,occupation,"
     "relationship,race,sex,capital_gain,capital_loss,hours_per_week,native_country,income",
     "label": "income",
+    "relabel": [">50K. -> >50K", "<=50K. -> <=50K"],
     "positive": ">50K",
     "by": "sex,income",
 }

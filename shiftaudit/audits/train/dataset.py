@@ -30,6 +30,7 @@ from shiftaudit.runtime.combinations import Cells
 from shiftaudit.runtime.errors import InputError, listing
 from shiftaudit.tables.arrays import decoded
 from shiftaudit.tables.bins import find_edges
+from shiftaudit.tables.classes import Classes
 from shiftaudit.tables.extraction import Reading
 from shiftaudit.tables.groupings import Grouping, grouping_columns, read_grouping
 from shiftaudit.tables.predictions import Predictions
@@ -95,6 +96,8 @@ def read_dataset(options: TrainOptions) -> Dataset:
     # As one stack, the two tables spell their classes, groups and categories alike.
     table = stack_tables(tables) if len(tables) > 1 else tables[0]
     plan = Plan.of([table], roles, options)
+    if plan.task.classes and len(tables) > 1:
+        notes += _unseen_label_notes(tables, roles.label)
     reading = plan.read(table)
     labelled, places = reading.predictions, np.arange(table.rows)[reading.rows]
 
@@ -168,6 +171,21 @@ def _read_test(source: Source, training: Table, needed: Sequence[str]) -> Table:
     if table.name in training.origin.files and Path(table.name).exists():
         raise InputError(f"{table.name} is both trained on and the --test table.")
     return replace(table, columns={name: table.columns[own] for name, own in found.items() if own})
+
+
+def _unseen_label_notes(tables: Sequence[Table], label: str) -> list[str]:
+    """Test labels in another spelling would score near 0, as if every model were bad."""
+    texts = [table.encode(label)[1].drop_null().to_pylist() for table in tables]
+    classes = Classes(*texts)
+    trained, tested = map(classes.identities, texts)
+    new = classes.shown(tested - trained)
+    if new and trained and not trained & tested:
+        known = classes.shown(trained)
+        raise InputError(
+            f"{label!r} holds {listing(known)} in {tables[0].name}, but {listing(new)} in "
+            f"{tables[1].name}. Spell them alike, as in --relabel '{new[0]} -> {known[0]}'."
+        )
+    return [f"Labels that only the test rows have: {listing(new)}."] if new else []
 
 
 def _inputs(tables: Sequence[Table], labelled: Ints) -> list[Input]:
