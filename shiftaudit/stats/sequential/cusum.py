@@ -16,14 +16,6 @@ _WILDEST = 4.0
 _OVERSHOOT = 2 * SLACK
 
 
-def watch(
-    reference: Readings, batches: Readings, *, alpha: float, horizon: int, min_effect: float
-) -> Alarms:
-    """Alarms on `batches`, with chance `alpha` of any false one in the first `horizon`."""
-    monitor = Cusum(reference, alpha=alpha, horizon=horizon, min_effect=min_effect)
-    return monitor.watch(batches)
-
-
 class Cusum:
     """Watches many streams at once. Quiet batches join the baseline; batches in alarm do not.
 
@@ -34,7 +26,10 @@ class Cusum:
     def __init__(
         self, reference: Readings, *, alpha: float, horizon: int, min_effect: float
     ) -> None:
-        """A change under `min_effect` row standard deviations never adds up to an alarm."""
+        """`alpha` is the chance of any false alarm in the first `horizon` batches.
+
+        A change under `min_effect` row standard deviations never adds up to an alarm.
+        """
         streams = len(reference.step)
         self._threshold = cusum_threshold(alpha, horizon, max(1, reference.sides))
         self._step = reference.step
@@ -42,7 +37,6 @@ class Cusum:
         self._finest = (min_effect / SLACK) ** 2
         self._sums = np.zeros((2, streams))
         self._starts = np.zeros((2, streams), dtype=int)
-        self._judged = np.zeros(streams, dtype=bool)
         self._seen = 0
         self._baseline = _Baseline(streams)
         for reading in zip(reference.value, reference.rows, reference.row_variance, strict=True):
@@ -56,13 +50,14 @@ class Cusum:
         start = np.empty(batches.value.shape, dtype=int)
         readings = zip(batches.value, batches.rows, batches.row_variance, strict=True)
         for batch, reading in enumerate(readings):
-            falling = self._advance(*reading)
-            level[batch] = np.where(self._judged, self._sums.max(axis=0) / self._threshold, np.nan)
+            judged = self._advance(*reading)
+            level[batch] = np.where(judged, self._sums.max(axis=0) / self._threshold, np.nan)
+            falling = self._sums[1] > self._sums[0]
             start[batch] = np.where(falling, self._starts[1], self._starts[0])
         return Alarms(level=level, start=start)
 
     def _advance(self, value: Floats, rows: Floats, row_variance: Floats) -> Bools:
-        """Update the sums and the baseline, and tell where the sum of falls is the larger."""
+        """Update the sums and the baseline, and tell which streams could be judged."""
         baseline = self._baseline
         judged = np.isfinite(value) & (baseline.readings >= _FEWEST_READINGS)
         error, freedom = baseline.predict(rows, self._step, self._finest)
@@ -73,7 +68,6 @@ class Cusum:
         np.copyto(self._anchors, baseline.totals, where=at_rest[:, None])
         sums = self._sums + self._signs * _normal_score(studentised, freedom) - SLACK * judged
         self._sums = sums.clip(0, self._threshold + _OVERSHOOT)
-        self._judged |= judged
         self._seen += 1
 
         tamed = baseline.mean + studentised.clip(-_WILDEST, _WILDEST) * error
@@ -81,7 +75,7 @@ class Cusum:
         # In alarm, forget what was learnt since the change began, or it would become the norm.
         for anchor, sums in zip(self._anchors, self._sums, strict=True):
             np.copyto(baseline.totals, anchor, where=sums >= self._threshold)
-        return self._sums[1] > self._sums[0]
+        return np.asarray(judged)
 
 
 class _Baseline:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from shiftaudit.runtime.arrays import Bools, Floats, Ints
+from shiftaudit.runtime.arrays import Bools, Floats, Ints, ratio
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,6 +43,9 @@ class Readings:
             row_variance=np.vstack([self.row_variance, later.row_variance]),
         )
 
+    def only(self, streams: slice) -> Self:
+        return type(self)(**{name: getattr(self, name)[..., streams] for name in self.__slots__})
+
     def take(self, batches: slice | Ints) -> Self:
         return replace(
             self,
@@ -56,7 +59,7 @@ class Readings:
 class Alarms:
     """What a monitor made of each batch."""
 
-    #: Evidence as a share of what an alarm needs. NaN until a stream can be judged.
+    #: Evidence as a share of what an alarm needs. NaN where a stream could not be judged.
     level: Floats
     #: The batch at which the evidence began to build.
     start: Ints
@@ -70,3 +73,9 @@ class Alarms:
         """The first batch with an alarm on any stream."""
         batches = np.flatnonzero(self.raised.any(axis=1))
         return int(batches[0]) if len(batches) else None
+
+
+def pooled(values: Floats, rows: Floats) -> Floats:
+    """Each stream's mean over the batches that have a value, weighted by their rows."""
+    known = np.isfinite(values)
+    return ratio((np.where(known, values, 0) * rows).sum(axis=0), (known * rows).sum(axis=0))

@@ -7,6 +7,7 @@ import numpy as np
 
 from shiftaudit.runtime.arrays import Floats
 
+_ALPHA = 0.025
 _FEWEST = 8
 _LONGEST_LAG = 60
 
@@ -19,7 +20,7 @@ class Rhythm:
     correlation: float
 
 
-def find_rhythm(values: Floats, *, alpha: float) -> Rhythm | None:
+def find_rhythm(values: Floats) -> Rhythm | None:
     """The lag at which the values most resemble themselves, if chance cannot explain it."""
     known = np.isfinite(values)
     size = int(known.sum())
@@ -32,7 +33,7 @@ def find_rhythm(values: Floats, *, alpha: float) -> Rhythm | None:
     scores = (found + (size - lags) / (size * (size - 1))) * np.sqrt(
         size * (size + 2) / (size - lags)
     )
-    chances = np.where(lags == 1, alpha / 2, alpha / (2 * len(lags)))
+    chances = np.where(lags == 1, _ALPHA, _ALPHA / len(lags))
     beyond_chance = scores > [-NormalDist().inv_cdf(chance) for chance in chances]
     # A wandering stream correlates at every short lag; a season's correlation dips and returns.
     seasonal = beyond_chance & np.logical_or.accumulate(found < 0)

@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from shiftaudit.runtime.arrays import Array, Floats, Ints
+from shiftaudit.runtime.arrays import Floats, Ints, ratio
 from shiftaudit.stats.sequential.readings import Readings
 
 _QUANTILES = 64
@@ -51,8 +51,8 @@ class RankScale:
         below = counts.cumsum(axis=1)[:, :-1]
         straddling = below * (rows[:, None] - below)
         # Row sums, unlike matrix products, round alike however many batches are read at once.
-        location = _ratio((counts * self._scores).sum(axis=1), rows)
-        spread = _ratio((straddling * np.diff(self._scores)).sum(axis=1), rows * (rows - 1) / 2)
+        location = ratio((counts * self._scores).sum(axis=1), rows)
+        spread = ratio((straddling * np.diff(self._scores)).sum(axis=1), rows * (rows - 1) / 2)
         return Readings(
             value=np.column_stack([location, spread]),
             rows=np.column_stack([rows, rows]).astype(float),
@@ -72,7 +72,7 @@ class RankScale:
 def read_shares(hits: Ints, rows: Ints) -> Readings:
     """One stream for each column of `hits`: the share of a batch's rows that it counts."""
     totals = np.broadcast_to(rows[:, None], hits.shape).astype(float)
-    shares = _ratio(hits, totals)
+    shares = ratio(hits, totals)
     return Readings(
         value=shares,
         rows=totals,
@@ -80,8 +80,3 @@ def read_shares(hits: Ints, rows: Ints) -> Readings:
         step=np.ones(hits.shape[1]),
         two_sided=np.ones(hits.shape[1], dtype=bool),
     )
-
-
-def _ratio(top: Array, bottom: Array) -> Floats:
-    ratio: Floats = np.divide(top, bottom, out=np.full(top.shape, np.nan), where=bottom > 0)
-    return ratio

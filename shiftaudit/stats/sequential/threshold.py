@@ -8,7 +8,7 @@ import numpy as np
 #: What a CUSUM forgives in each batch, in standard errors.
 SLACK = 0.75
 
-_normal_tail = np.vectorize(lambda x: math.erfc(x / math.sqrt(2)) / 2, otypes=[float])
+normal_tail = np.vectorize(lambda x: math.erfc(x / math.sqrt(2)) / 2, otypes=[float])
 
 
 def alarm_chance(threshold: float, batches: int) -> float:
@@ -22,9 +22,9 @@ def alarm_chance(threshold: float, batches: int) -> float:
     drifted = np.append(0.0, levels) - SLACK
     density = np.exp(-((levels - drifted[:, None]) ** 2) / 2) / math.sqrt(2 * math.pi)
     moves = np.eye(len(drifted) + 1)
-    moves[:-1, 0] = _normal_tail(drifted)
+    moves[:-1, 0] = normal_tail(drifted)
     moves[:-1, 1:-1] = density * weights * threshold / 2
-    moves[:-1, -1] = _normal_tail(threshold - drifted)
+    moves[:-1, -1] = normal_tail(threshold - drifted)
     moves /= moves.sum(axis=1, keepdims=True)
     return float(np.linalg.matrix_power(moves, batches)[0, -1])
 

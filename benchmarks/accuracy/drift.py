@@ -1,0 +1,172 @@
+"""False alarms and delays of the drift monitors, on streams whose truth is known.
+
+Run as `python -m benchmarks.accuracy.drift [SEEDS]`. Every stream has a reference of 10 batches
+and 100 watched batches, numbered from 0, of 200 rows each.
+"""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from shiftaudit.audits.drift.monitors import Evidence, run_monitor
+from shiftaudit.audits.streams.inputs import InputStreams
+from shiftaudit.models.features import Feature, Features
+from shiftaudit.options.drift import MONITORS, DriftOptions
+from shiftaudit.runtime.parallel import Workers
+from shiftaudit.runtime.seeds import generator
+from shiftaudit.stats.sequential.rhythm import find_rhythm
+
+REFERENCE, WATCHED, ROWS = 10, 100, 200
+BATCH = np.arange(-REFERENCE, WATCHED)[:, None]
+NEVER = np.inf
+
+Draw = Callable[[np.random.Generator], np.ndarray]
+
+
+def steady(random):
+    return random.normal(25, 2, (len(BATCH), ROWS))
+
+
+def wobbling(random):
+    return steady(random) + random.normal(0, 0.2, BATCH.shape)
+
+
+def tied(random):
+    return (wobbling(random) / 2).round()
+
+
+def skewed(random):
+    return np.exp(steady(random) - 25)
+
+
+def rarely_missing(random):
+    values = steady(random)
+    return np.where(random.random(values.shape) < 0.001, np.nan, values)
+
+
+def categories(count):
+    return lambda random: random.integers(count, size=(len(BATCH), ROWS))
+
+
+def autoregressive(random, size, correlation):
+    from scipy.signal import lfilter
+
+    noise = random.normal(size=size + 500) * np.sqrt(1 - correlation**2)
+    return lfilter([1], [1, -correlation], noise)[500:]
+
+
+def correlated_rows(random):
+    return 25 + 2 * autoregressive(random, len(BATCH) * ROWS, 0.9).reshape(-1, ROWS)
+
+
+def wandering(correlation):
+    return lambda random: (
+        steady(random) + 0.4 * autoregressive(random, len(BATCH), correlation)[:, None]
+    )
+
+
+def season(length):
+    return lambda random: steady(random) + np.sin(2 * np.pi * (BATCH / length + random.random()))
+
+
+def ageing(base):
+    return lambda random: base(random) + 0.03 * np.maximum(BATCH - 59, 0)
+
+
+def step(random):
+    return steady(random) + 2 * (BATCH >= 0)
+
+
+def halved_spread(random):
+    return 25 + (steady(random) - 25) / np.where(BATCH >= 50, 2, 1)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    #: For each monitor, each seed's first alarm.
+    first: dict[str, np.ndarray]
+    #: For each seed, whether the default monitor's alarm came with a warning of dependence.
+    warned: np.ndarray
+
+
+def simulate(columns: Sequence[Draw], seeds: int, monitors=("cusum",)) -> Outcome:
+    options = DriftOptions()
+    bounds = np.arange(len(BATCH) + 1) * ROWS
+    first, warned = {name: [] for name in monitors}, []
+    for seed in range(seeds):
+        random = generator(seed, "stream")
+        features = Features(tuple(_column(str(i), draw(random)) for i, draw in enumerate(columns)))
+        streams = InputStreams(features.take(slice(REFERENCE * ROWS)), Workers(1))
+        seen = streams.read(features, bounds, with_tests=len(monitors) > 1)
+        evidence = Evidence(
+            reference=seen.readings.take(slice(REFERENCE)),
+            batches=seen.readings.take(slice(REFERENCE, None)),
+            p_values=seen.p_values[REFERENCE:],
+            bounds=streams.bounds,
+        )
+        for name in monitors:
+            alarms = run_monitor(name, evidence, options, options.alpha)
+            first[name].append(NEVER if alarms.first is None else alarms.first)
+            if name == "cusum":
+                warned.append(alarms.first is not None and _has_rhythm(evidence, alarms))
+    return Outcome({name: np.array(found) for name, found in first.items()}, np.array(warned))
+
+
+def _has_rhythm(evidence, alarms):
+    start = alarms.start[alarms.first, 0]
+    return find_rhythm(evidence.before(start).value[:, 0]) is not None
+
+
+def _column(name, values):
+    if values.dtype.kind == "f":
+        return Feature(name, "number", values.ravel())
+    return Feature(name, "category", values.ravel(), tuple(map(str, range(values.max() + 1))))
+
+
+def main(seeds: int) -> None:
+    print(f"{seeds:,} seeds\n\n| Monitor | False alarms | With wobble | Median first alarm |")
+    print("|---|---|---|---|")
+    runs = [simulate([draw], seeds, MONITORS).first for draw in (steady, wobbling, ageing(steady))]
+    for name in MONITORS:
+        quiet, wobbly, aged = (run[name] for run in runs)
+        late = np.median(aged[aged >= 60]) if (aged >= 60).any() else np.nan
+        print(f"| {name} | {_alarmed(quiet)} | {_alarmed(wobbly)} | {late:g} |", flush=True)
+
+    print("\n| Stream | Runs with an alarm | Median first alarm | Alarms with a warning |")
+    print("|---|---|---|---|")
+    for name, columns in {
+        "No change, 20 columns": [steady] * 20,
+        "No change, 20 wobbling columns": [wobbling] * 20,
+        "No change, wobbling and rounded to 1 sd": [tied],
+        "No change, log-normal": [skewed],
+        "No change, 0.1% missing": [rarely_missing],
+        "No change, 5 and 1,000 categories": [categories(5), categories(1000)],
+        "Ageing": [ageing(steady)],
+        "Ageing, 1 of 20 columns": [ageing(steady), *[steady] * 19],
+        "Ageing, wobbling": [ageing(wobbling)],
+        "1 sd step at batch 0": [step],
+        "1 sd step at batch 0, 1 of 20 columns": [step, *[steady] * 19],
+        "Spread halved at batch 50": [halved_spread],
+        "Rows correlated at 0.9": [correlated_rows],
+        "Batch means correlated at 0.5": [wandering(0.5)],
+        "Batch means correlated at 0.9": [wandering(0.9)],
+        "Season of 7 batches": [season(7)],
+        "Season of 30 batches": [season(30)],
+        "Season of 365 batches": [season(365)],
+    }.items():
+        outcome = simulate(columns, seeds)
+        first = outcome.first["cusum"]
+        alarmed = first < NEVER
+        median = f"{np.median(first):g}" if np.median(first) < NEVER else ""
+        warned = f"{outcome.warned[alarmed].mean():.0%}" if alarmed.mean() > 0.1 else ""
+        print(f"| {name} | {_alarmed(first)} | {median} | {warned} |", flush=True)
+
+
+def _alarmed(first):
+    return f"{(first < NEVER).mean():.1%}"
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1000)

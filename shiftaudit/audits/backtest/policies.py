@@ -1,0 +1,102 @@
+"""Retraining policies as users write them: when to refit, and on what."""
+
+import math
+from dataclasses import dataclass
+from itertools import product
+
+from shiftaudit.audits.streams.spans import Span
+from shiftaudit.options.backtest import BacktestOptions
+from shiftaudit.runtime.errors import InputError, suggestion
+from shiftaudit.tables.classes import as_number
+
+#: The default schedule refits about this many times, however long the history.
+_DEFAULT_REFITS = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    text: str
+    kind: str
+    span: Span | None = None
+    amount: float | None = None
+
+
+ALL = Rule("all", "all")
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    when: Rule
+    rows: Rule
+
+    @property
+    def name(self) -> str:
+        return "never" if self.when.kind == "never" else f"{self.when.text}, {self.rows.text}"
+
+
+def choose_rules(
+    options: BacktestOptions, *, reference: int, replayed: int, has_dates: bool
+) -> tuple[list[Rule], list[Rule]]:
+    """The rules for when and on what. Never refitting is always one: it is the yardstick."""
+    every = math.ceil(replayed / _DEFAULT_REFITS)
+    whens = options.retrain or (f"every={every}", "drift", "drop")
+    rows = options.train_on or ("all", f"window={reference}", f"decay={math.ceil(reference / 2)}")
+    if options.train_on and set(whens) == {"never"}:
+        raise InputError("--train-on says what to refit on, and --retrain never does not refit.")
+    return (
+        list(dict.fromkeys(_when(text, has_dates) for text in ("never", *whens))),
+        list(dict.fromkeys(_rows(text, has_dates) for text in rows)),
+    )
+
+
+def plans_of(whens: list[Rule], rows: list[Rule]) -> list[Plan]:
+    never, *others = whens
+    return [Plan(never, ALL), *(Plan(*pair) for pair in product(others, rows))]
+
+
+def _when(text: str, has_dates: bool) -> Rule:
+    kind, value = _split(text)
+    if kind in ("never", "drift", "drop") and value is None:
+        return Rule(kind, kind)
+    if kind == "every" and value:
+        return Rule(f"{kind}={value}", kind, span=_lasting(value, "--retrain every=", has_dates))
+    if kind == "drop" and value and (amount := as_number(value)) is not None and amount >= 0:
+        return Rule(f"{kind}={value}", kind, amount=amount)
+    hint = suggestion(text, ("never", "every=4", "drift", "drop"))
+    raise InputError(
+        f"--retrain takes never, every=SPAN, drift, drop or drop=AMOUNT, not {text!r}.{hint}"
+    )
+
+
+def _rows(text: str, has_dates: bool) -> Rule:
+    kind, value = _split(text)
+    if kind == "all" and value is None:
+        return ALL
+    if kind in ("window", "decay") and value:
+        return Rule(f"{kind}={value}", kind, span=_lasting(value, f"--train-on {kind}=", has_dates))
+    hint = suggestion(text, ("all", "window=6", "decay=3"))
+    raise InputError(f"--train-on takes all, window=SPAN or decay=SPAN, not {text!r}.{hint}")
+
+
+def _split(text: str) -> tuple[str, str | None]:
+    kind, equals, value = text.lower().partition("=")
+    return kind.strip(), value.strip() if equals else None
+
+
+def _lasting(text: str, flag: str, has_dates: bool) -> Span:
+    span = history_span(text, flag, has_dates)
+    if not span.count:
+        raise InputError(f"{flag} must be longer than 0.")
+    return span
+
+
+def history_span(text: str, flag: str, has_dates: bool) -> Span:
+    """A time, or a whole number of batches."""
+    span = Span.parse(text, flag)
+    if span.unit and not has_dates:
+        raise InputError(
+            f"{flag} takes a number of batches here, not {text!r}. A time needs dates in --time."
+        )
+    if span.count % 1:
+        raise InputError(f"{flag} takes a whole number of batches, not {text!r}.")
+    return span

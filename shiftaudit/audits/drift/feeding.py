@@ -1,0 +1,160 @@
+"""Fits newly read batches in among those that a state has seen, so that no row counts twice."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from msgspec.structs import replace
+
+from shiftaudit.audits.drift.holding import digest, scrambled
+from shiftaudit.audits.drift.state import AFRESH, Piece, Seen, State
+from shiftaudit.audits.streams.batching import Batches, Cutter, sorted_labels
+from shiftaudit.runtime.arrays import Array, Ints
+from shiftaudit.runtime.errors import InputError, counted
+
+_SEEN, _LATE = "already in the state", "in a batch that the state has closed"
+
+
+@dataclass(frozen=True, slots=True)
+class Prints:
+    """A hash for each row of the stacked table: of its inputs, and of its label (0 for none)."""
+
+    inputs: Array
+    labels: Array
+
+
+@dataclass(slots=True)
+class Feed:
+    """Every batch so far. One whose rows are at hand and has no summary is yet to be summarised."""
+
+    seen: dict[str, Seen]
+    #: Places in the stacked table.
+    rows: dict[str, Ints]
+    left_out: dict[str, int] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    #: The latest --time in each batch that may still grow.
+    latest: dict[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, batches: Batches, offset: int) -> "Feed":
+        """For a run without a state, which need not recognise any row."""
+        rows = {name: batches.rows_of(index) + offset for index, name in enumerate(batches.labels)}
+        seen = {name: Seen(label=name, pieces=[Piece(len(rows[name]), 0)]) for name in rows}
+        return cls(seen, rows)
+
+    def ordered(self) -> list[str]:
+        return sorted_labels(list(self.seen)) or list(self.seen)
+
+
+class Feeder:
+    def __init__(self, state: State, cutter: Cutter, held: dict[str, Ints], prints: Prints) -> None:
+        """`held` are the rows that the state kept, by batch."""
+        self._cutter, self._prints = cutter, prints
+        self._feed = Feed({batch.label: batch for batch in state.batches}, dict(held))
+        # Once later batches have been measured against the reference, it cannot grow.
+        self._growing = list(held) if state.features is None else list(held)[-1:]
+        self._last_hashes = np.frombuffer(state.last_hashes, "<u8")
+        if state.batches and state.last_time is not None:
+            self._feed.latest[state.batches[-1].label] = state.last_time
+
+    def feed(self, batches: Batches, offset: int) -> Feed:
+        """`offset` is where the new table begins in the stacked one."""
+        size, earlier = self._cutter.size, 0
+        if size:
+            earlier = self._position(batches.order + offset, size)
+            batches = self._cutter.by_size(batches, earlier)
+        for index, label in enumerate(batches.labels):
+            rows = batches.rows_of(index) + offset
+            start = earlier % size if size and not index else 0
+            times = None if batches.times is None else batches.times[batches.bounds[index] :]
+            self._take(label, rows, start, None if times is None else times[: len(rows)])
+        return self._feed
+
+    def _hashes(self, rows: Ints, start: int) -> Array:
+        """Batches cut by size have no name of their own, so there a row's place counts too."""
+        hashes: Array = self._prints.inputs[rows]
+        if not self._cutter.size:
+            return hashes
+        return scrambled(hashes + np.arange(start, start + len(rows), dtype=np.uint64))
+
+    def _position(self, rows: Ints, size: int) -> int:
+        """How many rows came before these: all so far, unless they begin with some of those."""
+        position = 0
+        for batch in self._feed.seen.values():
+            for piece in batch.pieces:
+                head = rows[: piece.rows]
+                if Piece(len(head), digest(self._hashes(head, position % size))) == piece:
+                    return position
+                position += piece.rows
+        return position
+
+    def _take(self, label: str, rows: Ints, start: int, times: Array | None) -> None:
+        feed, hashes = self._feed, self._hashes(rows, start)
+        before = feed.seen.get(label) or Seen(label=label, pieces=[])
+        repeated, last_piece = _repeated(before.pieces, hashes)
+        if repeated == before.rows and repeated:
+            self._relabel(before, rows[:repeated])
+        fresh = np.arange(len(rows)) >= repeated
+        if before.pieces and fresh.any() and not (label in self._growing and last_piece):
+            self._refuse_or_skip(before, int(fresh.sum()))
+            fresh[:] = False
+        elif times is not None and label in feed.latest:
+            earlier = times.astype(float) < feed.latest[label]
+            fresh &= ~(earlier.any() & np.isin(hashes, self._last_hashes))
+            repeated = len(rows) - int(fresh.sum())
+        self._leave_out(_SEEN, repeated)
+        if not fresh.any():
+            return
+        if before.pieces and self._cutter.batch:
+            feed.notes.append(
+                f"Batch {label!r} had {counted(before.rows, 'row')} in the state, "
+                f"and {int(fresh.sum()):,} new ones were added to it."
+            )
+        feed.rows[label] = np.concatenate([feed.rows.get(label, rows[:0]), rows[fresh]])
+        piece = Piece(int(fresh.sum()), digest(hashes[fresh]))
+        self._record(replace(before, pieces=[*before.pieces, piece]))
+        if times is not None:
+            feed.latest[label] = max(
+                float(times.astype(float)[-1]), feed.latest.get(label, -np.inf)
+            )
+
+    def _relabel(self, before: Seen, rows: Ints) -> None:
+        """The same rows again are worth a second look if labels have arrived or been corrected."""
+        labelled, label_digest = self._labels(rows)
+        if labelled >= before.labelled and label_digest != before.label_digest:
+            self._feed.rows[before.label] = rows
+            self._record(before)
+
+    def _record(self, batch: Seen) -> None:
+        labelled, label_digest = self._labels(self._feed.rows[batch.label])
+        self._feed.seen[batch.label] = replace(
+            batch, labelled=labelled, label_digest=label_digest, summary=None
+        )
+
+    def _labels(self, rows: Ints) -> tuple[int, int]:
+        labels = self._prints.labels[rows]
+        return int(np.count_nonzero(labels)), digest(labels * (self._prints.inputs[rows] | 1))
+
+    def _refuse_or_skip(self, before: Seen, rows: int) -> None:
+        if not self._cutter.every:
+            raise InputError(
+                f"The state has already seen batch {before.label!r}, with other rows. "
+                f"Give new rows a new batch name. {AFRESH}"
+            )
+        self._leave_out(_LATE, rows)
+
+    def _leave_out(self, reason: str, rows: int) -> None:
+        if rows:
+            self._feed.left_out[reason] = self._feed.left_out.get(reason, 0) + rows
+
+
+def _repeated(pieces: list[Piece], hashes: Array) -> tuple[int, bool]:
+    """How many of the first rows are a run of known pieces, and whether what follows can be new."""
+    sums = hashes.cumsum(dtype=np.uint64)
+    longest, reaches_end = 0, True
+    for first in range(len(pieces)):
+        rows = total = 0
+        for last, piece in enumerate(pieces[first:], first):
+            rows, total = rows + piece.rows, (total + piece.digest) % 2**64
+            if longest < rows <= len(sums) and int(sums[rows - 1]) == total:
+                longest, reaches_end = rows, last == len(pieces) - 1
+    return longest, reaches_end

@@ -1,0 +1,49 @@
+"""Fails on an alarm, and on a stream that could not be judged."""
+
+from shiftaudit.gates.common import some, verdict
+from shiftaudit.options.drift import DriftOptions
+from shiftaudit.results.drift import Drift, group_text
+from shiftaudit.results.record import Gate
+from shiftaudit.runtime.errors import counted
+
+
+def judge(drift: Drift, _baseline: Drift | None, options: DriftOptions) -> list[Gate]:
+    """Any alarm so far fails, so that a run with a state agrees with one pass over everything."""
+    gates = {"inputs": _inputs, "performance": _performance}
+    return [gates[kind](drift) for kind in dict.fromkeys(options.fail_on)]
+
+
+def _inputs(drift: Drift) -> Gate:
+    judged = sum(batch.level is not None for batch in drift.batches)
+    failures = [] if judged else ["No batch has been watched yet."]
+    if drift.first_alarm is not None:
+        names = [moved.column for moved in drift.moved if moved.first_alarm == drift.first_alarm]
+        failures.append(f"Alarm at batch {drift.first_alarm}: {some(names)}.")
+    return verdict("fail-on inputs", failures, _quiet(judged))
+
+
+def _performance(drift: Drift) -> Gate:
+    judged = sum(batch.performance_level is not None for batch in drift.batches)
+    failures = [] if judged else ["Performance could not be judged: too few batches have labels."]
+    first = drift.first_performance_alarm
+    if first is not None:
+        names = [group_text(fall.key) for fall in drift.falls if fall.first_alarm == first]
+        failures.append(f"Alarm at batch {first} on {drift.primary}: {some(names)}.")
+    elif reason := _undefined_lately(drift):
+        failures.append(reason)
+    return verdict("fail-on performance", failures, _quiet(judged))
+
+
+def _quiet(judged: int) -> str:
+    return f"No alarm in {counted(judged, 'batch', 'batches')}."
+
+
+def _undefined_lately(drift: Drift) -> str | None:
+    """Why the latest labelled batch has no score. A short one at the end is passed over."""
+    labelled = [batch for batch in drift.batches if batch.metrics]
+    if len(labelled) > 1 and labelled[-1].n * 2 < labelled[-2].n:
+        labelled.pop()
+    if not (labelled and drift.primary):
+        return None
+    reason = labelled[-1].metrics[drift.primary].reason
+    return reason and f"{drift.primary} is undefined in batch {labelled[-1].batch} ({reason})."

@@ -1,0 +1,57 @@
+"""Options that cut a table into batches in time order, and set how they are watched."""
+
+from shiftaudit.options.kinds import Count, Number, OptionalCount, Text
+from shiftaudit.options.modelling import ModelOptions
+from shiftaudit.options.scoring import GroupOptions, ScoreOptions
+
+BATCHES = "Batches"
+MONITOR = "Monitor"
+DEFAULT_REFERENCE_BATCHES = 10
+
+
+class StreamOptions(ModelOptions, GroupOptions, ScoreOptions):
+    batch: Text = Text("Column that names each row's batch.", metavar="COLUMN", panel=BATCHES)
+    time: Text = Text(
+        "Column with each row's time; Date,Time joins two. Use with --every or --batch-size.",
+        metavar="COLUMNS",
+        panel=BATCHES,
+    )
+    every: Text = Text(
+        "Length of a batch: 15min, 6h, 1d, 1w, 1mo, 1y, or a number if --time holds numbers.",
+        metavar="SPAN",
+        panel=BATCHES,
+    )
+    batch_size: OptionalCount = OptionalCount(
+        "Cut the rows into batches of this many, numbered from 0.",
+        minimum=1,
+        metavar="ROWS",
+        panel=BATCHES,
+    )
+    reference_batches: OptionalCount = OptionalCount(
+        f"The first this many batches are the reference. Default {DEFAULT_REFERENCE_BATCHES}.",
+        minimum=1,
+        metavar="N",
+        panel=BATCHES,
+    )
+    alpha: Number = Number(
+        "Chance of any false alarm within the horizon, over all that is watched.",
+        default=0.05,
+        minimum=1e-12,
+        maximum=0.5,
+        panel=MONITOR,
+    )
+    horizon: Count = Count(
+        "Number of batches that --alpha covers.",
+        default=100,
+        minimum=1,
+        maximum=10**9,
+        metavar="BATCHES",
+        panel=MONITOR,
+    )
+    min_effect: Number = Number(
+        "A change under this many standard deviations never adds up to an alarm.",
+        default=0.03,
+        minimum=0,
+        metavar="SD",
+        panel=MONITOR,
+    )

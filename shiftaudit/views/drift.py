@@ -1,0 +1,291 @@
+"""A stream's alarms: when, in what, and by how much."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from shiftaudit.options.drift import DEFAULT_IN_A_ROW
+from shiftaudit.results.drift import Batch, Change, Drift, Episode, MovedColumn, group_text
+from shiftaudit.results.record import Record
+from shiftaudit.results.scores import Score, key_text
+from shiftaudit.results.wording import distinctly, number, percent, score_text
+from shiftaudit.runtime.errors import counted
+from shiftaudit.views.blocks import (
+    Block,
+    Cell,
+    Curve,
+    CurveChart,
+    Facts,
+    Heading,
+    Mark,
+    Note,
+    Point,
+    Row,
+    Table,
+    TidyRow,
+    View,
+)
+from shiftaudit.views.grouped import MOST_ROWS, cell
+from shiftaudit.views.tidy import tidy_scored
+
+_MOST_CHARTS = 12
+_MOST_NAMED = 3
+
+
+def view(record: Record[Drift]) -> View:
+    drift = record.result
+    if awaited := drift.reference.awaited:
+        more = counted(awaited, "more batch", "more batches")
+        return View(
+            headline=f"Still collecting the reference. Watching begins after {more}.", blocks=[]
+        )
+    alarmed = drift.first_alarm is not None or drift.first_performance_alarm is not None
+    blocks = [*_inputs(drift), *_performance(drift), *_monitors(drift, record.settings)]
+    return View(
+        headline=f"{_inputs_sentence(drift)} {_performance_sentence(drift)}",
+        blocks=[*blocks, _facts(drift, record.settings)],
+        tone="warn" if alarmed else "plain",
+    )
+
+
+def tidy(drift: Drift) -> list[TidyRow]:
+    rows: list[TidyRow] = []
+    for batch in drift.batches:
+        scored = tidy_scored(batch, {"batch": batch.batch}) or [
+            {"batch": batch.batch, "n": batch.n}
+        ]
+        alarms: TidyRow = {"alarm": batch.alarm, "performance_alarm": batch.performance_alarm}
+        rows += [row | alarms | {"level": batch.level} for row in scored]
+    return rows
+
+
+def _inputs_sentence(drift: Drift) -> str:
+    if not drift.moved:
+        return f"No input alarm in {counted(len(drift.batches), 'batch', 'batches')}."
+    first = drift.moved[0]
+    change = first.changes[0]
+    was, became = _pair(change)
+    others = f"; {counted(len(drift.moved) - 1, 'other column')} moved too" * (len(drift.moved) > 1)
+    return (
+        f"Input alarm at batch {first.first_alarm}{_since(first)}: {first.column} "
+        f"({_aspect(change)}) went from {was} to {became}{others}."
+    )
+
+
+def _performance_sentence(drift: Drift) -> str:
+    if drift.falls:
+        fall = drift.falls[0]
+        where = "" if fall.key == {} else f" for {group_text(fall.key)}"
+        return (
+            f"Performance alarm at batch {fall.first_alarm}{_since(fall)}: {drift.primary}{where} "
+            f"went from {number(fall.reference)} to {number(fall.at_alarm)}."
+        )
+    if judged := sum(batch.performance_level is not None for batch in drift.batches):
+        return f"No performance alarm in {counted(judged, 'labelled batch', 'labelled batches')}."
+    return "Performance is unknown: it takes labels and predictions."
+
+
+def _since(episode: Episode) -> str:
+    same = episode.likely_start == episode.first_alarm
+    return "" if same else f", likely since {episode.likely_start}"
+
+
+def _aspect(change: Change) -> str:
+    names = ", ".join(change.categories[:_MOST_NAMED])
+    names += ", ..." if len(change.categories) > _MOST_NAMED else ""
+    return {"category": f"share of {names}", "new": f"new: {names}", "spread": "sd"}.get(
+        change.aspect, change.aspect
+    )
+
+
+def _is_share(change: Change) -> bool:
+    return change.aspect not in ("mean", "spread")
+
+
+def _shown(change: Change, value: float | None) -> str:
+    return percent(value) if _is_share(change) and value is not None else number(value)
+
+
+def _pair(change: Change) -> tuple[str, str]:
+    if _is_share(change) or change.reference is None or change.at_alarm is None:
+        return _shown(change, change.reference), _shown(change, change.at_alarm)
+    return distinctly(change.reference, change.at_alarm)
+
+
+def _inputs(drift: Drift) -> list[Block]:
+    points = [
+        Point(x=index, y=batch.level, tone="bad" if batch.alarm else "plain")
+        for index, batch in enumerate(drift.batches)
+    ]
+    blocks: list[Block] = [
+        Heading("Inputs"),
+        _timeline(
+            drift,
+            "Evidence of a change, in the column that has most",
+            "evidence",
+            [Curve("evidence", points)],
+            drift.moved[:1],
+            [Mark("alarm level", 1)],
+        ),
+    ]
+    if not drift.moved:
+        return blocks
+    rows = [_moved_row(moved, change) for moved in drift.moved for change in moved.changes]
+    columns = ["column", "change", "alarm", "since", "reference", "at alarm", "latest"]
+    more = max(0, len(rows) - MOST_ROWS)
+    blocks.append(Table(columns=columns, rows=rows[:MOST_ROWS], noun="change", more=more))
+    return blocks + [_column_chart(drift, moved) for moved in drift.moved[:_MOST_CHARTS]]
+
+
+def _moved_row(moved: MovedColumn, change: Change) -> Row:
+    was, became = _pair(change)
+    latest = change.values[-1]
+    cells = Cell(was, change.reference), Cell(became, change.at_alarm)
+    return Row(
+        [
+            *(moved.column, _aspect(change), moved.first_alarm, moved.likely_start),
+            *(*cells, Cell(_shown(change, latest), latest)),
+        ],
+        "bad" if moved.ongoing else "warn",
+    )
+
+
+def _column_chart(drift: Drift, moved: MovedColumn) -> CurveChart:
+    change = moved.changes[0]
+    curve = Curve(moved.column, [Point(x=x, y=y) for x, y in enumerate(change.values)])
+    marks = [] if change.reference is None else [Mark("reference", change.reference)]
+    return _timeline(drift, moved.column, _aspect(change), [curve], [moved], marks, essential=False)
+
+
+def _performance(drift: Drift) -> list[Block]:
+    metric = drift.primary
+    if metric is None or not any(batch.metrics for batch in drift.batches):
+        return []
+
+    def curve(label: str, score_of: Callable[[Batch], Score | None], marked: bool) -> Curve:
+        points = [
+            Point(
+                x=index,
+                y=score.value,
+                low=score.low,
+                high=score.high,
+                tone="bad" if marked and batch.performance_alarm else "plain",
+            )
+            for index, batch in enumerate(drift.batches)
+            if (score := score_of(batch))
+        ]
+        return Curve(label, points)
+
+    curves = [curve("all rows", lambda batch: batch.metrics.get(metric), True)]
+    if any(batch.worst for batch in drift.batches):
+        curves.append(curve("worst group", lambda batch: batch.worst, False))
+    usual = drift.reference.metrics.get(metric)
+    marks = [Mark(f"reference {number(usual.value)}", usual.value)] if usual and usual.value else []
+    blocks: list[Block] = [
+        Heading("Performance"),
+        _timeline(drift, f"{metric} by batch", metric, curves, drift.falls[:1], marks),
+    ]
+    rows = [
+        Row(
+            [
+                *(group_text(fall.key), fall.first_alarm, fall.likely_start),
+                *(cell(fall.reference), cell(fall.at_alarm)),
+            ],
+            "bad" if fall.ongoing else "warn",
+        )
+        for fall in drift.falls
+    ]
+    if rows:
+        columns = [f"{metric} of", "alarm", "since", "reference", "at alarm"]
+        blocks.append(Table(columns=columns, rows=rows[:MOST_ROWS], noun="group"))
+    return blocks
+
+
+def _timeline(
+    drift: Drift,
+    title: str,
+    axis: str,
+    curves: Sequence[Curve],
+    episodes: Sequence[Episode],
+    levels: Sequence[Mark],
+    essential: bool = True,
+) -> CurveChart:
+    labels = [batch.batch for batch in drift.batches]
+    return CurveChart(
+        title=title,
+        x_axis="batch",
+        y_axis=axis,
+        curves=curves,
+        x_labels=labels,
+        x_marks=[
+            Mark(f"first alarm: {episode.first_alarm}", labels.index(episode.first_alarm), "bad")
+            for episode in episodes
+        ],
+        y_marks=levels,
+        essential=essential,
+    )
+
+
+def _monitors(drift: Drift, settings: Mapping[str, Any]) -> list[Block]:
+    if len(drift.monitors) < 2:
+        return []
+    columns = ["monitor", "input alarm", "alarms", "performance alarm", "alarms"]
+    width = len(columns) if drift.primary else 3
+    rows = [
+        Row(
+            [
+                outcome.monitor + " (used)" * (outcome.monitor == settings["monitor"]),
+                outcome.first_alarm or "none",
+                Cell(str(outcome.alarms), outcome.alarms),
+                outcome.first_performance_alarm or "none",
+                Cell(str(outcome.performance_alarms), outcome.performance_alarms),
+            ][:width]
+        )
+        for outcome in drift.monitors
+    ]
+    return [
+        Heading("What each monitor would have done"),
+        Table(columns=columns[:width], rows=rows, noun="monitor"),
+        Note("Only cusum allows for harmless differences between batches.", "muted"),
+    ]
+
+
+def _facts(drift: Drift, settings: Mapping[str, Any]) -> Facts:
+    reference, batches = drift.reference, drift.batches
+    normal = counted(reference.rows, "row")
+    normal += f" in {_range(reference.batches)}" if reference.batches else ""
+    if drift.primary in reference.metrics:
+        normal += f"; {drift.primary} {score_text(reference.metrics[drift.primary])}"
+    watched = f"{counted(len(drift.columns), 'column')} in {_range([b.batch for b in batches])}"
+    items = [("Normal", normal), ("Watched", watched)]
+    if drift.moved or drift.falls:
+        ongoing = [moved.column for moved in drift.moved if moved.ongoing]
+        ongoing += [f"{drift.primary} of {group_text(f.key)}" for f in drift.falls if f.ongoing]
+        rest = f" and {len(ongoing) - 6:,} more" if len(ongoing) > 6 else ""
+        items.append(("Still in alarm", ", ".join(ongoing[:6]) + rest or "nothing"))
+    latest = next((batch for batch in reversed(batches) if batch.worst and batch.worst.key), None)
+    if latest and latest.worst and latest.worst.key:
+        worst = f"{key_text(latest.worst.key)}, {score_text(latest.worst)}, in batch {latest.batch}"
+        items.append(("Worst group", worst))
+    return Facts([*items, ("False alarms", _promise(settings, len(batches)))])
+
+
+def _range(labels: Sequence[str]) -> str:
+    if len(labels) == 1:
+        return f"batch {labels[0]}"
+    return f"{len(labels):,} batches, {labels[0]} to {labels[-1]}"
+
+
+def _promise(settings: Mapping[str, Any], batches: int) -> str:
+    monitor, alpha, horizon = settings["monitor"], settings["alpha"], settings["horizon"]
+    chance = f"{100 * alpha:g}%"
+    if monitor == "per-batch":
+        return f"{chance} in every batch, so they are to be expected"
+    if monitor == "in-a-row":
+        count = settings.get("in_a_row", DEFAULT_IN_A_ROW)
+        return f"no bound; an alarm takes {count} tests running, each at {chance}"
+    assumed = "rows are independent" if monitor == "bonferroni" else "batches are independent"
+    text = f"at most a {chance} chance of any in {horizon:,} batches"
+    if batches > horizon:
+        so_far = 100 * min(1, alpha * batches / horizon)
+        text += f", and about as much again in each further {horizon:,} ({so_far:.2g}% so far)"
+    return f"{text}, if {assumed} and have no season"
