@@ -128,6 +128,8 @@ class DomainClassifier:
     #: Member k has not seen fold k.
     members: tuple[_Member, ...]
     blend: Floats
+    #: The log ratio of each row that it was fitted on, by the member that has not seen it.
+    held_out: Floats
 
     @classmethod
     def fit(
@@ -143,7 +145,8 @@ class DomainClassifier:
         opinions = np.empty((features.rows, 2))
         for fold, (_, held_out) in enumerate(fitted):
             opinions[folds == fold] = held_out
-        return cls(tuple(member for member, _ in fitted), _blend(opinions, is_current))
+        blend = _blend(opinions, is_current)
+        return cls(tuple(member for member, _ in fitted), blend, linear_scores(opinions, blend)[0])
 
     def log_ratios(self, features: Features, folds: Ints, workers: Workers) -> Floats:
         """Each row's log ratio, by the member that has not seen its fold."""
@@ -155,6 +158,11 @@ class DomainClassifier:
             found[rows] = linear_scores(opinions, self.blend)[0]
 
         list(workers.map(judge, range(len(self.members))))
+        return found
+
+    def first_log_ratios(self, features: Features) -> Floats:
+        """By one member alone, where speed matters more than the last bit of accuracy."""
+        found: Floats = linear_scores(self.members[0].opinions(features), self.blend)[0]
         return found
 
     def mean_log_ratios(self, features: Features, workers: Workers) -> Floats:

@@ -4,12 +4,14 @@ import numpy as np
 
 from shiftaudit.runtime.arrays import Bools, Floats
 
+#: Where more of the current rows than this have no support, reweighting says too little.
+MOST_UNSUPPORTED = 0.1
 #: A row is never beyond support unless it is this many times likelier in the current data.
 _SMALLEST_UNSUPPORTED_RATIO = 5
 
 
 def importance_weights(log_ratios: Floats) -> Floats:
-    """Weights for the reference rows, with mean 1, cut at the root of their number (Ionides 2008)."""
+    """Weights of mean 1 for the reference rows, cut at √n (Ionides 2008)."""
     ratios = np.exp(log_ratios - log_ratios.max())
     weights = np.minimum(ratios / ratios.mean(), np.sqrt(len(ratios)))
     scaled: Floats = weights / weights.mean()

@@ -11,6 +11,8 @@ import numpy as np
 from shiftaudit.runtime.arrays import Floats, Ints
 from shiftaudit.stats.twosample import Difference, chi_square_tail
 
+MOST_VARIATIONS = 12
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Cells:
@@ -94,6 +96,18 @@ class ClassMix:
         # The shares add up to 1, so no error lies along their sum.
         along = np.eye(len(shares)) - np.outer(ratios, shares)
         return cls(shares, ratios, along @ covariance @ along.T)
+
+    def variations(self, random: np.random.Generator) -> Floats:
+        """Sets of ratios whose squared distances from these add up to the covariance."""
+        variances, axes = np.linalg.eigh(self.covariance)
+        steps = (axes * np.sqrt(variances.clip(0))).T[1:]
+        if len(steps) > MOST_VARIATIONS:
+            signs = random.choice([-1, 1], size=(MOST_VARIATIONS, len(steps)))
+            steps = signs @ steps / np.sqrt(MOST_VARIATIONS)
+        # Each step goes the way that takes the shares least far below 0.
+        ahead, back = self.ratios + steps, self.ratios - steps
+        better = ahead.clip(max=0).sum(axis=1) >= back.clip(max=0).sum(axis=1)
+        return np.where(better[:, None], ahead, back).clip(0)
 
     def corrected(self, probabilities: Floats) -> Floats:
         """Rows x classes, rescaled to the new shares (Saerens et al. 2002)."""

@@ -1,0 +1,62 @@
+"""Covariate shift: reference rows weighted to look like the current ones."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from shiftaudit.audits.pairs.answers import Answers, as_features
+from shiftaudit.audits.pairs.pair import Pair
+from shiftaudit.audits.pairs.sides import Sides
+from shiftaudit.audits.pairs.telling import affordable_rows, deal, fold_count, sample_rows
+from shiftaudit.models.domain import DomainClassifier
+from shiftaudit.models.features import Features, stack
+from shiftaudit.runtime.arrays import Bools, Floats
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.parallel import Workers
+from shiftaudit.stats.importance import importance_weights, unsupported_rows
+
+MOST_TRAINING_ROWS = 30_000
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Overlap:
+    #: Of both sides, each from a fit that has not seen the row.
+    log_ratios: Floats
+    weights: Floats
+    #: Of the current rows.
+    unsupported: Bools
+
+
+def find_overlap(pair: Pair, answers: Answers, workers: Workers) -> Overlap:
+    """`pair` holds just the rows that `answers` has."""
+    features = stack(_inputs(pair, answers))
+    sample = sample_rows(pair, affordable_rows(features, MOST_TRAINING_ROWS))
+    folds = deal(pair, np.arange(features.rows), [1.0] * fold_count(len(sample)))
+    is_current = pair.is_current
+    classifier = DomainClassifier.fit(
+        features.take(sample), is_current[sample], folds[sample], workers
+    )
+    log_ratios = np.empty(features.rows)
+    log_ratios[sample] = classifier.held_out
+    others = np.delete(np.arange(features.rows), sample)
+    log_ratios[others] = classifier.log_ratios(features.take(others), folds[others], workers)
+    reference, current = log_ratios[~is_current], log_ratios[is_current]
+    return Overlap(log_ratios, importance_weights(reference), unsupported_rows(reference, current))
+
+
+def _inputs(pair: Pair, answers: Answers) -> Sides[Features]:
+    """The model's stored answers are inputs too: it may have used columns that are not here."""
+    described = [sides for sides in (pair.features, pair.embedding) if sides]
+    if answers.on_both_sides and answers.outputs is None:
+        stored = (as_features(p.pred, p.score, p.task.classes) for p in answers.predictions)
+        described.append(Sides(*stored))
+    if not described:
+        raise InputError(
+            f"{pair.tables.current.name} has neither features nor predictions to go by. "
+            "Name them with --features, --pred or --score."
+        )
+    sides = []
+    for parts in zip(*described, strict=True):
+        columns = enumerate(column for part in parts for column in part)
+        sides.append(Features(tuple(replace(column, name=str(at)) for at, column in columns)))
+    return Sides(*sides)
