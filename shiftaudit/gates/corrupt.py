@@ -1,0 +1,209 @@
+"""Gates on corruption curves: a limit that holds up to a strength, and a baseline."""
+
+from collections.abc import Sequence
+
+from shiftaudit.gates.common import some, verdict
+from shiftaudit.gates.drops import drop_gates
+from shiftaudit.gates.limits import Limit, find_limit
+from shiftaudit.options.corrupt import CorruptOptions
+from shiftaudit.options.gating import DropOptions
+from shiftaudit.results.corrupt import (
+    ALL_AT_ONCE,
+    Curve,
+    Point,
+    Robustness,
+    score_at,
+    strength_text,
+)
+from shiftaudit.results.record import Gate
+from shiftaudit.results.scores import Group, Grouped, Score, key_text
+from shiftaudit.results.wording import distinctly, interval
+from shiftaudit.runtime.errors import InputError, counted
+
+_REMEDY = "Run with the same options, or make a new baseline."
+
+
+def judge(result: Robustness, baseline: Robustness | None, options: CorruptOptions) -> list[Gate]:
+    limit = find_limit(options, result.primary, result.scale)
+    gates = [] if limit is None else [_limit_gate(result, limit)]
+    return gates if baseline is None else gates + _baseline_gates(result, baseline, options)
+
+
+def _gated(curve: Curve, up_to: float | None) -> list[Point]:
+    """Outward from 0. Where no point lies at `up_to`, the next one out stands in for it."""
+    points = sorted(curve.points, key=lambda point: abs(point.strength))
+    if up_to is None:
+        return points
+    reach = next((abs(p.strength) for p in points if abs(p.strength) >= up_to), up_to)
+    return [point for point in points if abs(point.strength) <= reach]
+
+
+def _place(curve: Curve, point: Point) -> str:
+    if point.strength == 0:
+        return "the clean rows"
+    return f"{curve.name} at {strength_text(point.strength, curve)}"
+
+
+def _problems(result: Robustness) -> list[str]:
+    """What could not be judged, which fails every gate."""
+    failed, short, undefined = [], [], {}
+    for curve in result.curves:
+        if curve.error:
+            failed.append(curve)
+            continue
+        if curve.up_to and all(abs(point.strength) < curve.up_to for point in curve.points):
+            short.append(curve.name)
+        for point in _gated(curve, curve.up_to):
+            if reason := point.metrics[result.primary].reason:
+                undefined[f"{_place(curve, point)} ({reason})"] = None
+            elif point.undefined_groups:
+                groups = counted(point.undefined_groups, "group")
+                undefined[f"{_place(curve, point)} ({groups}: see --skip-undefined)"] = None
+            elif point.worst and point.worst.value is None:
+                undefined[f"{_place(curve, point)} (no group is left to judge)"] = None
+    problems = []
+    if failed:
+        names = some([curve.name for curve in failed])
+        problems.append(f"Could not be scored: {names}. {failed[0].error}")
+    if short:
+        problems.append(f"The table stops short of --up-to for {some(short)}.")
+    if undefined:
+        problems.append(f"{result.primary} is undefined for {some(list(undefined))}.")
+    return problems
+
+
+def _limit_gate(result: Robustness, limit: Limit) -> Gate:
+    scored = [
+        (curve, point, value)
+        for curve in result.curves
+        for point in _gated(curve, curve.up_to)
+        if (value := score_at(point, result.primary, True).value) is not None
+    ]
+    if not scored:
+        return verdict(limit.name, [*_problems(result), "No point is left to judge."], "")
+    # Of a curve that breaks the limit, the mildest damage that does so is the news.
+    breaks: dict[str, tuple[Curve, Point, float]] = {}
+    for curve, point, value in scored:
+        if limit.is_broken_by(value):
+            breaks.setdefault(curve.name, (curve, point, value))
+    ranked = sorted(
+        breaks.values() or scored,
+        key=lambda each: (bool(breaks) and each[1].strength == 0, limit.scale.badness(each[2])),
+        reverse=True,
+    )
+    curve, point, value = ranked[0]
+    shown, at = distinctly(value, limit.at)
+    group = f" for {key_text(point.worst.key)}" if point.worst and point.worst.key else ""
+    found = f"{result.primary} is {shown}{group} with {_place(curve, point)}"
+    size = " in size" if limit.scale.direction == "zero" else ""
+    failures = []
+    if breaks:
+        failures.append(f"{found}, which is {limit.side} the limit of {at}{size}.")
+        failures.append(_noise(score_at(point, result.primary, True), limit))
+        if point.strength and (others := [_place(c, p) for c, p, _ in ranked[1:]]):
+            failures.append(f"Also {limit.side} it: {some(others)}.")
+    passing = f"At worst, {found}; the limit is {at}{size}."
+    return verdict(limit.name, [*failures, *_problems(result)], passing)
+
+
+def _noise(score: Score, limit: Limit) -> str:
+    best_case = score.high if limit.scale.improves_upward(score.value or 0.0) else score.low
+    if best_case is not None and limit.is_broken_by(best_case):
+        return "That is more than sampling noise."
+    return f"Sampling noise could explain it (95%: {interval(score)})."
+
+
+def _baseline_gates(now: Robustness, before: Robustness, options: CorruptOptions) -> list[Gate]:
+    """Each point is held to the same point of the baseline."""
+    _require_comparable(now, before)
+    allowed = options.max_drop or 0.0
+    problems = _problems(now)
+    gates = [_drop_gate("max-drop", now, before, allowed, options.beyond_noise, problems)]
+    if any(curve.worst_group for curve in now.curves):
+        allowed = allowed if options.max_group_drop is None else options.max_group_drop
+        if now.groups and before.groups:
+            # The clean rows show whether a group has gone.
+            on_groups = options.replace(max_drop=allowed, max_group_drop=None)
+            (clean,) = drop_gates(now.groups, before.groups, on_groups)
+            problems = problems if clean.passed else [f"Clean rows: {clean.reason}", *problems]
+        gates.append(
+            _drop_gate("max-group-drop", now, before, allowed, options.beyond_noise, problems)
+        )
+    return gates
+
+
+def _require_comparable(now: Robustness, before: Robustness) -> None:
+    for option in now.treatment.keys() & before.treatment.keys():
+        if now.treatment[option] != before.treatment[option]:
+            raise InputError(
+                f"The baseline was made with {option} {before.treatment[option]}, and this run "
+                f"has {now.treatment[option]}. {_REMEDY}"
+            )
+    units = {curve.name: curve.unit for curve in before.curves}
+    for curve in now.curves:
+        if units.get(curve.name, curve.unit) != curve.unit:
+            raise InputError(
+                f"The baseline counts {curve.name} in {units[curve.name]}, and this run in "
+                f"{curve.unit}. {_REMEDY}"
+            )
+    grouped = [any(curve.worst_group for curve in each.curves) for each in (now, before)]
+    if grouped[0] != grouped[1]:
+        raise InputError(f"Only one of this run and the baseline has --by. {_REMEDY}")
+
+
+def _drop_gate(
+    name: str,
+    now: Robustness,
+    before: Robustness,
+    allowed: float,
+    beyond_noise: bool,
+    problems: Sequence[str],
+) -> Gate:
+    reach = {curve.corruption: curve.up_to for curve in now.curves}
+    # With --up-to, a corruption that it does not name is not gated, run or not.
+    otherwise = None if None in reach.values() else 0.0
+    today, earlier = (
+        _as_groups(each, [reach.get(c.corruption, otherwise) for c in each.curves], name)
+        for each in (now, before)
+    )
+    kept = [group for place, group in earlier.items() if place in today]
+    if lost := [place for place in earlier if place not in today]:
+        problems = [*problems, f"In the baseline but not in this run: {some(lost)}. {_REMEDY}"]
+    defined = [group for group in today.values() if group.metrics[now.primary].value is not None]
+    keys = {key_text(group.key) for group in defined}
+    gate = drop_gates(
+        _grouped(now, defined),
+        _grouped(before, [group for group in kept if key_text(group.key) in keys]),
+        DropOptions(max_drop=allowed, max_group_drop=allowed, beyond_noise=beyond_noise),
+    )[1]
+    reason = gate.reason.replace("No group is", "No point is")
+    subject = "Worst group: " if name == "max-group-drop" else ""
+    failures = [] if gate.passed else [subject + reason]
+    return verdict(name, [*failures, *problems], subject + reason)
+
+
+def _as_groups(result: Robustness, reaches: Sequence[float | None], gate: str) -> dict[str, Group]:
+    """The gated points by their place, as groups, which is what the gates on drops judge."""
+    groups = {}
+    for curve, up_to in zip(result.curves, reaches, strict=True):
+        sensor = {"sensor": curve.sensor or ALL_AT_ONCE} if curve.features else {}
+        for point in _gated(curve, up_to):
+            key = {curve.corruption: f"{point.strength:.12g}", **sensor}
+            groups[_place(curve, point)] = Group(
+                n=point.n,
+                metrics={result.primary: score_at(point, result.primary, gate != "max-drop")},
+                key={**key} if point.strength else {"rows": "clean"},
+            )
+    return groups
+
+
+def _grouped(result: Robustness, groups: list[Group]) -> Grouped:
+    return Grouped(
+        primary=result.primary,
+        overall=result.clean,
+        groups=groups,
+        worst={},
+        summary={},
+        scales={result.primary: result.scale},
+        groupings=[],
+    )

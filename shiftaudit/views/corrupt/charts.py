@@ -1,0 +1,149 @@
+"""The curves as charts. A terminal gets the few that matter most, and a page all of them."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from shiftaudit.results.corrupt import (
+    ALL_AT_ONCE,
+    Augmented,
+    Curve,
+    Robustness,
+    score_at,
+    strength_text,
+)
+from shiftaudit.results.scores import key_text
+from shiftaudit.results.wording import percent
+from shiftaudit.views import blocks
+from shiftaudit.views.blocks import Block, CurveChart, Mark, Note
+from shiftaudit.views.corrupt.tables import widest_pairs, worst_first
+
+_AXES = {
+    "share": "% of values",
+    "relative": "error in %",
+    "sd": "standard deviations",
+    "spec": "multiples of the specified noise",
+    "spec or sd": "multiples of the specified noise, or else of the standard deviation",
+    "own": "strength",
+}
+_CURVES_A_CHART = 5
+_IN_TERMINAL = 2
+_MOST_SMALL_CHARTS = 60
+
+
+def limit_marks(settings: Mapping[str, Any]) -> list[Mark]:
+    limits = (settings.get(name) for name in ("fail_under", "fail_over"))
+    return [Mark(f"limit {at:g}", at, "bad") for at in limits if at is not None]
+
+
+def corruption_charts(result: Robustness, marks: Sequence[Mark]) -> list[Block]:
+    scored = [curve for curve in result.curves if not curve.error]
+    if not scored:
+        return []
+    families = defaultdict(list)
+    for curve in worst_first(scored):
+        families[curve.corruption if result.sensors else "The worst corruptions"].append(curve)
+    usual = (
+        list(dict.fromkeys(curve.corruption for curve in scored)) if result.sensors else families
+    )
+    telling = sorted(usual, key=lambda name: all(curve.knee is None for curve in families[name]))
+    charts: list[Block] = []
+    for place, name in enumerate(telling):
+        curves, essential = families[name][:_CURVES_A_CHART], place < _IN_TERMINAL
+        if len(curves) == 1:
+            charts.append(_single(curves[0], result, marks, essential))
+        else:
+            lines = [_line(_label(curve), curve, result) for curve in curves]
+            charts.append(_chart(name, curves, lines, result, marks, essential))
+        if essential:
+            charts += _outside_note(curves[0])
+    alone = [
+        curve for curve in worst_first(scored) if len(families.get(curve.corruption, scored)) > 1
+    ]
+    featured = next((c for c in alone if c.corruption == telling[0] and c.worst_group), None)
+    featured = featured or next((curve for curve in alone if curve.worst_group), None)
+    if featured:
+        charts.append(_single(featured, result, marks, essential=True))
+    if rest := telling[_IN_TERMINAL:]:
+        text = f"To draw {', '.join(rest)} in a terminal, choose with --corruption."
+        charts.append(Note(f"{text} An HTML report draws them all.", "muted"))
+    others = [curve for curve in alone if curve is not featured][:_MOST_SMALL_CHARTS]
+    return charts + [_single(curve, result, marks, essential=False) for curve in others]
+
+
+def augmentation_charts(
+    result: Robustness, augmented: Augmented, marks: Sequence[Mark]
+) -> list[Block]:
+    charts: list[Block] = []
+    for before, after in widest_pairs(result, augmented):
+        trained = before.corruption in augmented.trained_on
+        title = f"{before.name} ({'trained on' if trained else 'not trained on'})"
+        lines = [_line("before", before, result), _line("after", after, result)]
+        charts.append(_chart(title, [before], lines, result, marks, essential=trained))
+    return charts
+
+
+def _single(curve: Curve, result: Robustness, marks: Sequence[Mark], essential: bool) -> CurveChart:
+    """One curve with its knee, and its worst group's."""
+    lines = [_line("all rows" if curve.worst_group else result.primary, curve, result)]
+    if curve.worst_group:
+        keys = {key_text(p.worst.key) for p in curve.points if p.worst and p.worst.key}
+        which = next(iter(keys)) if len(keys) == 1 else "picked anew at each strength"
+        lines.append(_line(f"worst group ({which})", curve, result, of_worst_group=True))
+    knees = []
+    if curve.knee is not None:
+        knees.append(
+            Mark(f"knee {strength_text(curve.knee, curve)}", _x(curve.knee, curve), "warn")
+        )
+    return _chart(curve.name, [curve], lines, result, marks, essential, knees)
+
+
+def _chart(
+    title: str,
+    curves: Sequence[Curve],
+    lines: Sequence[blocks.Curve],
+    result: Robustness,
+    marks: Sequence[Mark],
+    essential: bool,
+    knees: Sequence[Mark] = (),
+) -> CurveChart:
+    units = {curve.unit for curve in curves}
+    return CurveChart(
+        title=title,
+        x_axis=_AXES[units.pop() if len(units) == 1 else "spec or sd"],
+        y_axis=result.primary,
+        curves=lines,
+        x_marks=knees,
+        y_marks=marks,
+        essential=essential,
+    )
+
+
+def _line(
+    label: str, curve: Curve, result: Robustness, of_worst_group: bool = False
+) -> blocks.Curve:
+    points = []
+    for point in curve.points:
+        score = score_at(point, result.primary, of_worst_group)
+        x = _x(point.strength, curve)
+        points.append(blocks.Point(x=x, y=score.value, low=score.low, high=score.high))
+    return blocks.Curve(label, points)
+
+
+def _label(curve: Curve) -> str:
+    return (curve.sensor or ALL_AT_ONCE) if curve.features else curve.corruption
+
+
+def _x(strength: float, curve: Curve) -> float:
+    return strength * 100 if curve.unit in ("share", "relative") else strength
+
+
+def _outside_note(curve: Curve) -> list[Block]:
+    last = curve.points[-1]
+    if not last.outside:
+        return []
+    text = (
+        f"At {strength_text(last.strength, curve)}, {curve.name} pushes {percent(last.outside)} "
+        "of the values out of the training range."
+    )
+    return [Note(text, "muted")]
