@@ -89,8 +89,7 @@ def fraction_forms(texts: Iterable[str]) -> set[tuple[int, bool]]:
 
 def are_versions(forms: set[tuple[int, bool]]) -> bool:
     """No program pads only some of its numbers, so beside `1.9` the zero of `1.10` counts."""
-    padded = [width for width, zero in forms if zero and width <= 3]
-    return bool(padded) and min(width for width, _ in forms) < max(padded)
+    return (2, True) in forms and (1, False) in forms
 
 
 def _spell_numbers(texts: list[str]) -> dict[str, str]:

@@ -71,8 +71,11 @@ def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
         return pa.chunked_array([_list_of_view(in_one_piece(column))])
     if is_number(kind) or is_time(kind) or kind in (pa.bool_(), pa.string()):
         return column
-    # Decimals go through text too, which rounds them correctly and keeps long IDs exact.
-    return column.cast(pa.string())
+    texts = column.cast(pa.string())
+    if pa.types.is_decimal(kind):
+        # As text, a decimal is rounded correctly on its way to a float and a long ID stays exact.
+        return pc.replace_substring_regex(texts, r"(\.\d*[1-9])0+$", r"\1")
+    return texts
 
 
 def as_text(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:

@@ -220,6 +220,12 @@ def test_the_sheet_is_the_one_with_the_columns_or_must_be_named():
     assert "is empty" in refusal(opened, path, sheet="blank")
 
 
+def test_a_cell_merged_down_counts_for_each_of_its_rows():
+    frame = pd.DataFrame({"site": list("aab"), "id": [1, 2, 3], "y": [0, 1, 0]})
+    frame.set_index(["site", "id"]).to_excel("t.xlsx", startrow=1, startcol=2)
+    assert values(opened("t.xlsx").read(), "site") == ["a", "a", "b"]
+
+
 def test_workbooks_past_a_limit_are_refused_unread(monkeypatch):
     path = book(data=[["a", "b"], [1, 2]])
     made = openpyxl.load_workbook(path)

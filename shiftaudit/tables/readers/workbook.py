@@ -7,10 +7,11 @@ import zipfile
 import zlib
 from array import array
 from bisect import bisect_right
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
@@ -65,9 +66,22 @@ def _as_csv(workbook: CalamineWorkbook, title: str) -> tuple[bytes, Sequence[int
     return text.getvalue(), lines
 
 
-def _rows(workbook: CalamineWorkbook, title: str) -> Iterable[Sequence[object]]:
-    sheet = workbook.get_sheet_by_name(title)
-    return sheet.iter_rows() if sheet.height else ()
+def _rows(workbook: CalamineWorkbook, title: str) -> Iterator[Sequence[object]]:
+    """A cell that is merged down several rows, as a group's name often is, counts for each."""
+    sheet = workbook.get_sheet_by_name(title, load_merged_cells=True)
+    if sheet.start is None:
+        return
+    merges: dict[int, list[tuple[int, int]]] = {}
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+        if left == right and 0 <= left - sheet.start[1] < sheet.width:
+            merges.setdefault(top, []).append((left - sheet.start[1], bottom))
+    carried: dict[int, tuple[Any, int]] = {}
+    for number, row in enumerate(sheet.iter_rows()):
+        for column, (value, bottom) in carried.items():
+            if number <= bottom:
+                row[column] = value
+        carried |= {column: (row[column], bottom) for column, bottom in merges.get(number, ())}
+        yield row
 
 
 def _cell(value: object) -> object:
