@@ -1,0 +1,103 @@
+"""The view of `slices`."""
+
+from shiftaudit.results.record import Record
+from shiftaudit.results.slices import Slice, Slices
+from shiftaudit.results.wording import interval, number, percent, score_text
+from shiftaudit.runtime.errors import counted
+from shiftaudit.views.blocks import (
+    Block,
+    Cell,
+    Facts,
+    IntervalChart,
+    Mark,
+    Note,
+    Row,
+    Table,
+    TidyRow,
+    View,
+)
+from shiftaudit.views.grouped import as_interval, cell, limit_of
+from shiftaudit.views.tidy import tidy_scored
+
+
+def view(record: Record[Slices]) -> View:
+    result, metric = record.result, record.result.primary
+    overall = result.overall.metrics[metric]
+    facts = [(f"Overall {metric}", score_text(overall))]
+    search = (
+        f"{counted(result.candidates, 'rule')} found in {counted(result.search_rows, 'row')}, "
+        f"and {len(result.slices) or 'none'} confirmed on the other {result.confirming_rows:,}"
+    )
+    if not result.slices:
+        caveat = "A slice that is small, mild or not described by these columns can go unseen."
+        return View(
+            headline=f"No slice has a worse {metric} than the rest by more than chance.",
+            blocks=[Facts([*facts, ("Search", search)]), Note(caveat, "muted")],
+        )
+    facts += [("Outside the slices", score_text(result.rest.metrics[metric])), ("Search", search)]
+    rules = Facts([(f"Slice {n}", each.rule) for n, each in enumerate(result.slices, 1)])
+    advice = (
+        "Scores are of the confirming rows alone. "
+        "To look into a slice, give its rule to --where in any command."
+    )
+    blocks: list[Block] = [rules, _chart(record), Note(advice, "muted"), Facts(facts)]
+    return View(headline=_headline(result), blocks=blocks, tone="warn")
+
+
+def _headline(result: Slices) -> str:
+    first, metric = result.slices[0], result.primary
+    errors = "" if first.share_of_errors is None else percent(first.share_of_errors)
+    return (
+        f"Where {first.rule}, {metric} is {score_text(first.metrics[metric])}, against "
+        f"{number(result.overall.metrics[metric].value)} overall. That is "
+        f"{percent(first.share_of_rows)} of the rows{errors and f' and {errors} of the errors'}."
+    )
+
+
+def _chart(record: Record[Slices]) -> IntervalChart:
+    result, metric = record.result, record.result.primary
+    overall, limit = result.overall.metrics[metric].value, limit_of(record.settings, result)
+    like = result.slices[0].metrics[metric].value
+    others = [name for name in result.overall.metrics if name != metric]
+
+    def row(place: int, each: Slice) -> Row:
+        score, errors = each.metrics[metric], each.share_of_errors
+        cells = [
+            Cell(str(place), place),
+            Cell(f"{each.rows:,}", each.rows),
+            Cell("n/a" if errors is None else percent(errors), errors),
+            cell(score.value, like),
+            Cell(interval(score, like), score.low),
+            Cell(f"{each.excess:.1f} sd", each.excess),
+            *(cell(each.metrics[name].value) for name in others),
+        ]
+        broken = limit and score.value is not None and limit.is_broken_by(score.value)
+        return Row(cells, "bad" if broken else "plain")
+
+    marks = [] if overall is None else [Mark(f"overall {number(overall)}", overall)]
+    if limit:
+        marks.append(Mark(f"limit {limit.at:g}", limit.at, "bad"))
+    return IntervalChart(
+        table=Table(
+            columns=["slice", "rows", "of errors", metric, "95% interval", "excess", *others],
+            rows=[row(place, each) for place, each in enumerate(result.slices, 1)],
+            noun="slice",
+        ),
+        intervals=[as_interval(each.metrics[metric]) for each in result.slices],
+        axis=metric,
+        bar_after=4,
+        marks=marks,
+    )
+
+
+def tidy(result: Slices) -> list[TidyRow]:
+    rows = [
+        row | {name: getattr(each, name) for name in _FIGURES}
+        for each in result.slices
+        for row in tidy_scored(each, {"rule": each.rule})
+    ]
+    whole = tidy_scored(result.overall, {"rule": "all rows"})
+    return rows + [row | dict.fromkeys(_FIGURES) for row in whole]
+
+
+_FIGURES = ("rows", "share_of_rows", "share_of_errors", "excess", "p_value")
