@@ -82,25 +82,18 @@ class Ranking:
             with_precision=with_precision,
         )
         defined = placed.weight.min(axis=0) > 0
-        auc = np.clip(ratio(placed.total[1], placed.weight[1], 0), 0, 1) * defined
         sizes = effective_count(placed.weight, placed.square_weight)
-        scatter = (
-            placed.square_squares - 2 * auc * placed.square_total + auc**2 * placed.square_weight
-        )
-        variances = ratio(np.maximum(scatter, 0), placed.weight**2, 0) * ratio(sizes, sizes - 1, 1)
         self._classes += defined
-        self._auc += auc
+        self._auc += placed.auc
         self._precision += ratio(placed.precision, placed.weight[1], 0) * defined
-        self._variance += variances.sum(axis=0) * defined
+        self._variance += (placed.variances * ratio(sizes, sizes - 1, 1)).sum(axis=0)
         self._inverse_sizes += ratio(defined, sizes, 0)
-        if placed.of_rows is not None and self._group is not None:
-            side = np.concatenate([contest.positive for contest in contests]).view(np.int8)
-            placed.of_rows -= auc[self._group]
-            placed.of_rows *= ratio(defined, placed.weight, 0)[side, self._group]
-            self._influence += placed.of_rows
+        if self._group is not None:
+            positive = np.concatenate([contest.positive for contest in contests])
+            self._influence += placed.influence(positive, self._group)
             if self._with_influence and with_precision:
                 score = np.concatenate([contest.score for contest in contests])
-                whole = Contest(score, side.view(bool), self._group)
+                whole = Contest(score, positive, self._group)
                 moved = precision_influence(whole, self._count, self._weight)
                 self._on_precision += moved * defined[self._group]
 
@@ -113,7 +106,7 @@ class Ranking:
         self._df = np.maximum(np.round(units - 1, 6), 0)
         # A perfect ranking hides how alike a cluster's rows are, so assume that they agree.
         at_worst = ratio(self._sizes.sum(axis=0), units)
-        known = (self._variance > 1e-20) & (self._df > 0)
+        known = (self._variance > 1e-14) & (self._df > 0)
         design_effect = np.where(known, ratio(variance, self._variance), at_worst)
         self._sizes = np.maximum(self._sizes / np.maximum(design_effect, 1), 1)
         self._variance = np.where(self._df > 0, variance, np.nan)

@@ -13,7 +13,8 @@ from shiftaudit.tables.survey import read_scores
 from shiftaudit.tables.table import Table
 from shiftaudit.tables.task import Need, Task
 
-_LARGEST = float(np.finfo(float).max)
+#: Beyond any real score.
+_LARGEST = 1e100
 
 
 @dataclass(frozen=True, slots=True)

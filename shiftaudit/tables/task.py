@@ -12,6 +12,16 @@ Need: TypeAlias = Literal[
     "pred", "score", "probability", "positive", "interval", "value", "pass_fail", "direction"
 ]
 
+#: What to say when the table has nothing for a need.
+ABSENT: Mapping[Need, str] = {
+    "pred": "predictions. Name their column with --pred.",
+    "score": "scores or probabilities. Name their column with --score.",
+    "interval": "a prediction interval. Name its columns with --lower and --upper.",
+    "value": "a ready per-row result. Name its column with --value.",
+    "pass_fail": "labels, or a --value column that holds pass and fail. Try --metric mean.",
+    "direction": "to know which way is better. Add --direction higher or --direction lower.",
+}
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Task:

@@ -135,9 +135,7 @@ def test_metrics_match_scikit_learn(maker, references, seed, monkeypatch):
     table, options = make(maker, seed)
     cut_into(monkeypatch, np.sort(np.random.default_rng(seed).integers(len(table), size=seed)))
     # Small enough that these few rows cross every boundary of the ranking code.
-    monkeypatch.setattr(placements, "_SLAB", [37, 400][seed // 4])
-    monkeypatch.setattr(placements, "_CHUNK", 101)
-    monkeypatch.setattr(placements, "_LARGE_GROUP", [10, 170, 999][seed // 2])
+    monkeypatch.setattr(placements, "_SLAB", [37, 400, 5][seed % 3])
     cluster = {"cluster": "patient"} if seed in (2, 3) else {}
 
     report = shiftaudit.groups(table, by="g", metric=list(references), **options, **cluster)
@@ -205,6 +203,20 @@ def test_the_standard_error_of_auc_is_delongs():
     variance = sum(wins.mean(axis).var(ddof=1) / wins.shape[1 - axis] for axis in (0, 1))
     score = shiftaudit.groups(table, by="g", metric="auc").result.overall.metrics["auc"]
     assert score.se == pytest.approx(np.sqrt(variance))
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1, -1, 1e200])
+def test_auc_is_exact_for_any_scores_and_any_number_of_groups(scale):
+    rng = np.random.default_rng(0)
+    values = [-3, -1, -0.0, 0.0, 1e-30, 1, np.nextafter(1, 2), 700]
+    for chosen in (values, values[2:]):
+        table = pd.DataFrame({"score": rng.choice(chosen, 600) * scale})
+        table = table.assign(y=rng.integers(2, size=600), g=rng.integers(90, size=600))
+        expected = {
+            str(g): sk.roc_auc_score(rows.y, rows.score) if rows.y.nunique() == 2 else None
+            for g, rows in table.groupby("g")
+        }
+        assert by_group(shiftaudit.groups(table, by="g", metric="auc")) == pytest.approx(expected)
 
 
 def test_r2_survives_a_huge_mean(monkeypatch):
