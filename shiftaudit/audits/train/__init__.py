@@ -24,6 +24,9 @@ from shiftaudit.runtime.errors import InputError
 def run(options: TrainOptions) -> Findings[Training]:
     if options.save_model and Path(options.save_model).suffix.lower() != ".skops":
         raise InputError(f"--save-model takes a name ending in .skops, not {options.save_model!r}.")
+    if options.missing_pred != "error" or options.classes:
+        flag = "--classes" if options.classes else "--missing-pred"
+        raise InputError(f"{flag} is for predictions in the table, and train makes its own.")
     data = read_dataset(options)
     exclusions = Exclusions.of(options, [c for each in data.test.groupings for c in each.columns])
     recipes, left_out = choose_recipes(options, data)
@@ -56,7 +59,11 @@ def run(options: TrainOptions) -> Findings[Training]:
     return Findings(
         result=result,
         inputs=data.inputs,
-        inferred={**data.inferred, "method": [recipe.name for recipe in recipes]},
+        inferred={
+            **data.inferred,
+            "method": [recipe.name for recipe in recipes],
+            "model": ", ".join(dict.fromkeys(recipe.model for recipe in recipes)),
+        },
         notes=[*notes, *grouped_notes(result.chosen_test, options)],
         rows=partial(prediction_rows, result.chosen, best, data),
     )

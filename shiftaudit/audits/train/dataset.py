@@ -18,7 +18,7 @@ from shiftaudit.audits.train.splitting import (
 )
 from shiftaudit.metrics.plan import Plan
 from shiftaudit.models.choosing import candidate_columns, choose_features
-from shiftaudit.models.preprocessing import Preprocessor
+from shiftaudit.models.preprocessing import Preprocessor, level_notes
 from shiftaudit.models.reading import empty_row_notes, read_features
 from shiftaudit.models.robust.problem import Rows
 from shiftaudit.models.scoring import roles_of, target_of
@@ -143,7 +143,7 @@ def read_dataset(options: TrainOptions) -> Dataset:
         preprocessor=preprocessor,
         inputs=_inputs(tables, places),
         inferred=plan.inferred | {"features": list(chosen.names), "bin_edges": edges},
-        notes=[*notes, *plan.task.notes, *empty_row_notes(features)],
+        notes=[*notes, *plan.task.notes, *empty_row_notes(features), *level_notes(features)],
     )
 
 

@@ -47,6 +47,9 @@ def swad_window(
 class LastStep:
     """Watches a run, and keeps the weights that it ends with."""
 
+    #: A run has a checkpoint after each epoch, or this many if it has fewer epochs.
+    fewest_checkpoints = 10
+
     def __init__(self, network: Network, epochs: int) -> None:
         self.network = network
         self.epochs = epochs
@@ -100,6 +103,8 @@ class Swa(LastStep):
 
 class Swad(LastStep):
     """The mean of every step's weights inside `swad_window`."""
+
+    fewest_checkpoints = 30
 
     def __init__(self, network: Network, epochs: int, validation: Validation) -> None:
         super().__init__(network, epochs)

@@ -18,8 +18,6 @@ from shiftaudit.runtime.seeds import generator
 Grid: TypeAlias = Mapping[str, Sequence[float]]
 Keep: TypeAlias = Literal["best", "last", "swa", "swad"]
 
-#: A run has a checkpoint after each epoch, or this many if it has fewer epochs.
-FEWEST_CHECKPOINTS = 30
 #: A run has diverged once its loss on a sample of training rows has grown this many times.
 DIVERGED_GROWTH = 100
 SAMPLE_ROWS = 256
@@ -154,7 +152,7 @@ def descend(method: Method, weights: Floats, keeper: LastStep) -> bool:
     network, per_epoch = keeper.network, method.problem.steps_per_epoch
     adam = Adam(network, method.settings["learning_rate"], method.settings["l2"])
     last_step = keeper.epochs * per_epoch
-    between_checkpoints = max(1, min(per_epoch, last_step // FEWEST_CHECKPOINTS))
+    between_checkpoints = max(1, min(per_epoch, last_step // keeper.fewest_checkpoints))
     sample = method.rows.take(method.batches(weights).ravel()[:SAMPLE_ROWS])
     limit = DIVERGED_GROWTH * max(network.mean_loss(sample.x, sample.y), 1.0)
     for _ in range(keeper.epochs):
