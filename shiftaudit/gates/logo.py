@@ -10,6 +10,8 @@ from shiftaudit.runtime.errors import InputError, listing
 
 
 def judge(result: Logo, baseline: Logo | None, options: LogoOptions) -> list[Gate]:
+    if result.basis == "folds only":
+        return []
     earlier = {} if baseline is None else _earlier(result, baseline)
     gates = []
     for target in result.targets:

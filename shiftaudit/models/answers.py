@@ -38,7 +38,7 @@ def read_answers(answers: Any, proba: Any, classes: Any, target: Target, rows: i
     if pred is None:
         assert spread is not None
         pred = spread.argmax(axis=1)
-    return Output(pred.astype(np.int64), spread)
+    return Output(pred.astype(np.int64), spread, tuple(coder.others))
 
 
 def _finite(values: Array) -> Floats:

@@ -60,14 +60,13 @@ class Target:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Output:
-    """What a model says of each row: a class code or a number, and probabilities if it has any.
-
-    Classes that the model knows and the target lacks have codes that follow the target's.
-    """
+    """What a model says of each row: a class code or a number, and probabilities if it has any."""
 
     pred: Array
     #: Rows x classes, with 0 for a class that the model never saw.
     proba: Floats | None = None
+    #: Classes that the model knows and the target lacks. Their codes follow the target's.
+    other_classes: tuple[str, ...] = ()
 
     @classmethod
     def of_classes(cls, proba: Floats, seen: Ints, count: int) -> "Output":

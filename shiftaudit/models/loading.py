@@ -19,7 +19,7 @@ from shiftaudit.runtime.errors import InputError, suggestion
 BUILT_IN = ("linear", "gbm", "forest")
 PICKLES = (".pkl", ".pickle", ".joblib")
 #: Types that skops does not list, and that hold only data.
-SAFE_TYPES = frozenset({"numpy.dtype"})
+SAFE_TYPES = frozenset({"numpy.dtype", "sklearn.compose._column_transformer.make_column_selector"})
 
 
 def open_model(options: ModelOptions) -> Model:

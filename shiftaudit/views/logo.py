@@ -76,14 +76,16 @@ def _folds(target: Generalisation) -> Iterator[Block]:
 
 def _scores(target: Generalisation, settings: Mapping[str, Any]) -> Iterator[Block]:
     yield from _warnings(target)
-    after = {"± se": lambda fold: cell(_score(fold, target).se)} if target.runs > 1 else {}
-    limit = limit_of(settings, target)
-    yield group_chart(target, limit, noun="fold", before={"tag": _tag}, after=after)
+    yield group_chart(target, limit_of(settings, target), noun="fold", before={"tag": _tag})
     yield from group_footnotes(target, "fold")
     yield _summary(target)
     if target.features:
         yield from _comparison(target)
-    elif columns := {**_cluster_columns(target), **_position_columns(target)}:
+    elif columns := {
+        **_run_columns(target),
+        **_cluster_columns(target),
+        **_position_columns(target),
+    }:
         yield _in_order(target, {"tag": _tag, **columns})
 
 
@@ -165,6 +167,14 @@ def _in_order(target: Generalisation, columns: Columns) -> Table:
     ]
     heading = " / ".join(target.groupings[0])
     return Table(columns=[heading, *columns], rows=rows, noun="fold", more=len(folds) - len(rows))
+
+
+def _run_columns(target: Generalisation) -> Columns:
+    def mean(fold: Fold) -> Cell:
+        score, like = _score(fold, target), _value(target.overall, target)
+        return Cell(f"{number(score.value, like)} ± {number(score.se, like)}", score.value)
+
+    return {"mean ± standard error": mean} if target.runs > 1 else {}
 
 
 def _cluster_columns(target: Generalisation) -> Columns:

@@ -82,7 +82,7 @@ def read_foldings(
         if column not in edges and axis.unit != "step" and options.max_folds is None:
             _refuse_continuous(axis)
     foldings = [
-        Folding(
+        _in_steps(
             read_grouping(table, target, edges, limited=False),
             [axes[column] for column in target if column in axes],
         )
@@ -91,6 +91,16 @@ def read_foldings(
     for folding in foldings:
         _check_count(folding, options.max_folds or MOST_FOLDS)
     return foldings, edges
+
+
+def _in_steps(grouping: Grouping, axes: Sequence[Axis]) -> Folding:
+    """Folds of text that --order has put in order follow it, not the alphabet."""
+    example = np.zeros(len(grouping), dtype=np.intp)
+    example[grouping.codes] = np.arange(len(grouping.codes))
+    steps = [axis.places[example] for axis in reversed(axes) if axis.unit == "step"]
+    order = np.lexsort([np.arange(len(grouping)), *steps])
+    codes = np.argsort(order).astype(np.int32)[grouping.codes]
+    return Folding(Grouping(grouping.columns, codes, [grouping.values[i] for i in order]), axes)
 
 
 def _refuse_continuous(axis: Axis) -> None:

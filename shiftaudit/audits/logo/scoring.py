@@ -85,7 +85,11 @@ def over_folds(
 
     found = cells.estimates[metric.name]
     by_run = Estimate(
-        mean(found.value), mean(found.se), mean(found.n_effective), bounds, "a fold has no score"
+        value=mean(found.value),
+        se=mean(found.se),
+        n_effective=mean(found.n_effective),
+        bounds=bounds,
+        reason="a fold has no score",
     )
     estimate = across_runs(by_run, np.ones((1, runs), dtype=bool))
     [scored] = Measured([metric], np.array([len(rows)]), {metric.name: estimate}).scored()

@@ -1,0 +1,88 @@
+"""Figures from scikit-learn's pipelines on public data sets."""
+
+import pandas as pd
+import pytest
+
+from tests.logo.helpers import audit, tags, values
+
+AIRFOIL = {"names": "frequency,angle,chord,velocity,thickness,spl", "label": "spl"}
+HEART = "age,sex,cp,trestbps,chol,fbs,restecg,thalach,exang,oldpeak,slope,ca,thal,num"
+
+
+def assert_figures(result, metric, held_out, at_random, pooled):
+    def figures(text):
+        return pytest.approx([float(word) for word in text.split()], abs=5.1e-5)
+
+    assert values(result, metric) == figures(held_out)
+    assert values(result, metric, "in_distribution") == figures(at_random)
+    found = [result[part]["metrics"][metric]["value"] for part in ("overall", "in_distribution")]
+    assert found == figures(pooled)
+
+
+def test_concrete(shared_data):
+    path = shared_data / "concrete" / "Concrete_Data.csv"
+    label = pd.read_csv(path, sep=";").columns[-1].strip()
+
+    result = audit(path, "Age (day)", label=label)
+
+    assert_figures(
+        result,
+        "rmse",
+        "24.6928 18.0727 11.3358 4.4907 10.8025 12.8435 10.6031 11.8756 12.1895 3.6249 8.0298 "
+        "12.7926 25.4801 30.6308",
+        "25.0221 14.7628 9.3554 4.4392 8.6796 11.4845 9.6099 11.2855 10.2556 2.9314 7.8696 "
+        "12.2307 23.7383 21.1371",
+        "12.6494 10.4835",
+    )
+    assert [age for age, tag in tags(result).items() if tag == "extrapolation"] == ["1", "365"]
+    means = [summary["mean"] for summary in result["tags"].values()]
+    assert means == pytest.approx([11.8451, 27.6618], abs=5.1e-5)
+
+
+@pytest.mark.parametrize(
+    ("target", "figures"),
+    [
+        (
+            "velocity",
+            ("4.7077 4.9077 5.0839 4.7477", "4.7299 4.8341 5.0545 4.7533", "4.8551 4.8316"),
+        ),
+        (
+            "chord",
+            (
+                "7.9576 4.2407 4.8482 4.7109 4.3130 3.2124",
+                "6.8718 4.2513 4.7121 4.4378 4.2585 2.9843",
+                "5.2198 4.8316",
+            ),
+        ),
+    ],
+)
+def test_airfoil(shared_data, target, figures):
+    path = shared_data / "airfoil" / "airfoil_self_noise.dat"
+
+    assert_figures(audit(path, target, **AIRFOIL), "rmse", *figures)
+
+
+def test_heart(shared_data):
+    paths = sorted((shared_data / "heart").glob("processed.*.data"))
+
+    result = audit(
+        paths, "site", file_column="site", names=HEART, na="?", label="num", positive=[1, 2, 3, 4]
+    )
+
+    assert_figures(
+        result,
+        "accuracy",
+        "0.7426 0.7959 0.5854 0.7150",
+        "0.8416 0.8197 0.8699 0.7550",
+        "0.7326 0.8196",
+    )
+    # scikit-learn stops short of the optimum, which leaves a few close pairs in another order.
+    assert values(result, "auc") == pytest.approx([0.8478, 0.8643, 0.6304, 0.7073], abs=3e-4)
+
+
+def test_wine(shared_data):
+    paths = sorted((shared_data / "wine").glob("*.csv"))
+
+    result = audit(paths, "colour", file_column="colour", label="quality", task="regression")
+
+    assert_figures(result, "rmse", "1.0099 0.7877", "0.6597 0.7602", "0.8478 0.7367")
