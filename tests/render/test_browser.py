@@ -6,8 +6,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
+import shiftaudit
+from shiftaudit.api.registry import COMMANDS
 from shiftaudit.render.formats import notebook_html, render
 from shiftaudit.views.blocks import Cell, Row, Table
+from tests.check.examples import STORED
 from tests.render.pages import AWKWARD, curves_chart, groups_chart, page_of, page_saying
 
 
@@ -104,3 +107,12 @@ def test_two_notebook_outputs_each_sort_once_and_leave_the_notebook_alone(visit)
     tab.locator("th", has_text="device").first.click()
     assert first_column(tab) == ["a", "b", "b", "a"]
     assert tab.evaluate("getComputedStyle(own).fontSize") == "32px"
+
+
+def test_every_commands_page_opens_cleanly_and_fits_a_phone(visit):
+    reports = [shiftaudit.report(path) for path in sorted(STORED.glob("*.json"))]
+    pages = [page for report in reports for page in report.pages()]
+    tab = visit(render(pages, ".html"))
+    assert tab.locator(".headline:visible").count() == len(pages) >= len(COMMANDS)
+    tab.set_viewport_size({"width": 375, "height": 700})
+    assert tab.evaluate("document.documentElement.scrollWidth") == 375

@@ -48,7 +48,7 @@ def figure(chart: CurveChart) -> Figure:
     points = [point for curve in curves for point in curve.points]
     up = score_axis(points, chart.y_marks, steps=4 if chart.essential else 3)
     label = max(map(len, chart.x_labels), default=4)
-    across = x_axis(chart, steps=max(2, (64 if chart.essential else 28) // (label + 3)))
+    across = x_axis(chart, steps=max(2, (78 if chart.essential else 28) // (label + 3)))
     traces = [_trace(curve, chart, across, up) for curve in curves]
     return Figure(chart, across, up, traces, and_more(len(chart.curves) - len(curves), "curve"))
 
