@@ -29,10 +29,10 @@ def load_baseline(
         return None, []
     given = options.baseline
     if given is None:
-        for name in ("max_drop", "max_group_drop", "beyond_noise", "baseline_optional"):
-            if getattr(options, name) is not None and getattr(options, name) is not False:
-                flag = options.declared()[name].flag
-                raise InputError(f"{flag} compares with an earlier report: add --baseline FILE.")
+        options.refuse(
+            ["max_drop", "max_group_drop", "beyond_noise", "baseline_optional"],
+            "compares with an earlier report: add --baseline FILE.",
+        )
         return None, []
 
     def result_type(found: str) -> type:

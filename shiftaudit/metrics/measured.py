@@ -1,7 +1,7 @@
 """Estimates for a set of groups, and the records made of them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -23,6 +23,7 @@ class Measured:
     metrics: Sequence[Metric]
     sizes: Ints
     estimates: Mapping[str, Estimate]
+    _bounds: dict[tuple[str, float], Bounds] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, ledger: Ledger, count: int, metrics: Sequence[Metric], runs: int = 1) -> Self:
@@ -35,23 +36,26 @@ class Measured:
 
     def bounds(self, metric: Metric, tail: float = TAIL) -> Bounds:
         """Bounds that hold the value and lie within the metric's range."""
-        found = self.estimates[metric.name]
-        return _within(metric.scale, found.value, found.bounds(tail))
+        found, asked = self.estimates[metric.name], (metric.name, tail)
+        if asked not in self._bounds:
+            self._bounds[asked] = _within(metric.scale, found.value, found.bounds(tail))
+        return self._bounds[asked]
 
     def scored(self) -> list[Scored]:
         names = [metric.name for metric in self.metrics]
-        by_group = zip(*map(self._scores, self.metrics), strict=True)
+        by_group = zip(*map(self.scores, self.metrics), strict=True)
         return [
             Scored(n=size, metrics=dict(zip(names, scores, strict=True)))
             for size, scores in zip(self.sizes.tolist(), by_group, strict=True)
         ]
 
-    def _scores(self, metric: Metric) -> list[Score]:
+    def scores(self, metric: Metric, groups: slice = slice(None)) -> list[Score]:
         found = self.estimates[metric.name]
         columns = (found.value, *self.bounds(metric), found.se, found.n_effective)
         extras = (found.df, found.if_calibrated)
         nothing = np.full(len(self.sizes), np.nan)
-        rows = zip(*(plain(nothing if c is None else c) for c in columns + extras), strict=True)
+        arrays = (nothing if column is None else column for column in columns + extras)
+        rows = zip(*(plain(array[groups]) for array in arrays), strict=True)
         undefined, empty = undefined_score(found.reason), undefined_score(NO_ROWS)
         return [
             (undefined if size else empty)
@@ -60,7 +64,7 @@ class Measured:
                 value=value, low=low, high=high, se=se, n_effective=n, df=df, if_calibrated=ideal
             )
             for size, (value, low, high, se, n, df, ideal) in zip(
-                self.sizes.tolist(), rows, strict=True
+                self.sizes[groups].tolist(), rows, strict=True
             )
         ]
 

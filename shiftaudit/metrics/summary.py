@@ -50,7 +50,7 @@ def summarise(
     for metric in metrics:
         name, value = metric.name, _values(groupings, metric)
         ranked = included & np.isfinite(value)
-        worst[name] = _worst(metric, groups, value, ranked, groupings)
+        worst[name] = worst_of(metric, groupings, included)
         adjusted = None if mix is None else _adjusted(groupings[0], name, mix)
         summary[name] = _summary(
             metric.scale, value[ranked], worst[name], total.metrics[name], adjusted
@@ -81,14 +81,10 @@ def _badness(scale: Scale, values: Floats) -> Floats:
     return values * scale.badness(1.0)
 
 
-def _worst(
-    metric: Metric,
-    groups: Sequence[Group],
-    value: Floats,
-    ranked: Bools,
-    groupings: Sequence[MeasuredGrouping],
-) -> Worst:
-    scale = metric.scale
+def worst_of(metric: Metric, groupings: Sequence[MeasuredGrouping], included: Bools) -> Worst:
+    """`included` marks the groups to rank, through all the groupings in turn."""
+    scale, value = metric.scale, _values(groupings, metric)
+    ranked = included & np.isfinite(value)
     if scale.direction == "none" or not ranked.any():
         reason = "neither direction is better" if ranked.any() else "no group has a score to rank"
         return Worst(**asdict(undefined_score(reason)), key=None)
@@ -109,8 +105,13 @@ def _worst(
     index = int(np.argmax(np.where(ranked, _badness(scale, value), -np.inf)))
     sign = np.copysign(1, value[index]) if scale.direction == "zero" else scale.badness(1.0)
     low, high = plain(np.sort(sign * np.array([at_best, at_worst])) + 0.0)
-    widened = replace(groups[index].metrics[metric.name], low=low, high=high)
-    return Worst(**asdict(widened), key=groups[index].key)
+    for grouping in groupings:
+        if index < len(grouping.values):
+            break
+        index -= len(grouping.values)
+    (own,) = grouping.measured.scores(metric, slice(index, index + 1))
+    key = dict(zip(grouping.columns, grouping.values[index], strict=True))
+    return Worst(**asdict(replace(own, low=low, high=high)), key=key)
 
 
 def _summary(

@@ -1,7 +1,7 @@
 """What the options of every command have."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self, dataclass_transform
 
@@ -90,6 +90,14 @@ class Options(_Declared):
             if option.metavar in ("COLUMN", "COLUMNS") and given:
                 names.extend(given if option.repeatable else [given])
         return names
+
+    def refuse(self, names: Iterable[str], why: str) -> None:
+        """Raise if any of these options was given, where it would otherwise be ignored."""
+        for name in names:
+            option, value = self.declared()[name], getattr(self, name)
+            default = option.read(None)
+            if type(value) is not type(default) or value != default:
+                raise InputError(f"{option.flag} {why}")
 
     def files(self, kind: Literal["input", "output"]) -> Iterator[tuple[str, Path]]:
         """The paths that the options name for reading or for writing, each with its flag."""

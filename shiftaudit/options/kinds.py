@@ -119,7 +119,7 @@ class Texts(_Textual[Scalar | Sequence[Scalar], tuple[str, ...]]):
     repeatable = True
 
 
-class Pairs(_Textual[str | Sequence[str] | Mapping[str, Any], tuple[str, ...]]):
+class Pairs(_Textual[Scalar | Sequence[Scalar] | Mapping[str, Any], tuple[str, ...]]):
     """A repeatable `NAME=VALUE` option, which Python and the config may give as a mapping."""
 
     repeatable = True
