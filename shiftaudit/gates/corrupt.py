@@ -102,7 +102,8 @@ def _limit_gate(result: Robustness, limit: Limit) -> Gate:
         failures.append(_noise(score_at(point, result.primary, True), limit))
         if point.strength and (others := [_place(c, p) for c, p, _ in ranked[1:]]):
             failures.append(f"Also {limit.side} it: {some(others)}.")
-    passing = f"At worst, {found}; the limit is {at}{size}."
+    within = " within --up-to" if curve.up_to is not None else ""
+    passing = f"At worst{within}, {found}; the limit is {at}{size}."
     return verdict(limit.name, [*failures, *_problems(result)], passing)
 
 

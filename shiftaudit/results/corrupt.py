@@ -93,10 +93,17 @@ def score_at(point: Point, metric: str, of_worst_group: bool) -> Score:
     return point.worst if of_worst_group and point.worst else point.metrics[metric]
 
 
+def as_shown(strength: float, curve: Curve) -> float:
+    return strength * 100 if curve.unit in ("share", "relative") else strength
+
+
 def strength_text(strength: float, curve: Curve) -> str:
-    """`25%`, `0.42 sd`, `-2x spec`."""
-    scaled = strength * 100 if curve.unit in ("share", "relative") else strength
-    digits = 2 if abs(scaled) < 10 and float(f"{scaled:.3g}") != round(scaled, 9) else 3
+    """`25%`, `0.5 sd`, `-2x spec`."""
     sign = "+" if strength > 0 and curve.points[0].strength < 0 else ""
     suffix = {"share": "%", "relative": "%", "sd": " sd", "spec": "x spec", "spec or sd": "x"}
-    return f"{sign}{float(f'{scaled:.{digits}g}'):g}{suffix.get(curve.unit, '')}"
+    return f"{sign}{as_shown(strength, curve):.10g}{suffix.get(curve.unit, '')}"
+
+
+def knee_text(knee: float, curve: Curve) -> str:
+    """Interpolation does not warrant more than two digits."""
+    return strength_text(float(f"{knee:.2g}"), curve)

@@ -92,7 +92,7 @@ def read_dataset(source: Source, model: Model, options: CorruptOptions) -> Datas
         is_test = _held_apart(labelled, times[places] if time else None, options)
         notes.append(
             f"The model was fitted on {counted(int((~is_test).sum()), 'row')}, and the other "
-            f"{int(is_test.sum()):,} were damaged and scored. To fit on another table, use --fit-on."
+            f"{int(is_test.sum()):,} were damaged and scored. See --fit-on and --test-share."
         )
     elif fits and other is not None and is_test.all():
         raise InputError(f"{other.name} has no row with a label in {roles.label!r} to fit on.")

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from shiftaudit.results.corrupt import Curve, Robustness, strength_text
+from shiftaudit.results.corrupt import Curve, Robustness, knee_text
 from shiftaudit.results.record import Record
 from shiftaudit.results.wording import number, score_text
 from shiftaudit.runtime.errors import counted
@@ -70,7 +70,7 @@ def _weak_spot(result: Robustness, broken: list[Curve]) -> str:
         own = [curve for curve in broken if curve.sensor is None] or broken
     knees = [
         f"{curve.corruption if curve.sensor == top else curve.name} "
-        f"{strength_text(curve.knee or 0, curve)}"
+        f"{knee_text(curve.knee or 0, curve)}"
         for curve in own[:3]
     ]
     lead = f"The model depends most on {top}. " if len(result.sensors) > 1 else ""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from shiftaudit.results.corrupt import (
@@ -9,6 +10,8 @@ from shiftaudit.results.corrupt import (
     Augmented,
     Curve,
     Robustness,
+    as_shown,
+    knee_text,
     score_at,
     strength_text,
 )
@@ -93,7 +96,7 @@ def _single(curve: Curve, result: Robustness, marks: Sequence[Mark], essential: 
     knees = []
     if curve.knee is not None:
         knees.append(
-            Mark(f"knee {strength_text(curve.knee, curve)}", _x(curve.knee, curve), "warn")
+            Mark(f"knee {knee_text(curve.knee, curve)}", as_shown(curve.knee, curve), "warn")
         )
     return _chart(curve.name, [curve], lines, result, marks, essential, knees)
 
@@ -107,7 +110,12 @@ def _chart(
     essential: bool,
     knees: Sequence[Mark] = (),
 ) -> CurveChart:
-    units = {curve.unit for curve in curves}
+    units, reaches = {curve.unit for curve in curves}, {curve.up_to for curve in curves}
+    if reaches == {0}:
+        marks = ()
+    elif len(reaches) == 1 and (up_to := curves[0].up_to):
+        reach = strength_text(up_to, curves[0]).lstrip("+")
+        marks = [replace(mark, label=f"{mark.label}, up to {reach}") for mark in marks]
     return CurveChart(
         title=title,
         x_axis=_AXES[units.pop() if len(units) == 1 else "spec or sd"],
@@ -125,17 +133,13 @@ def _line(
     points = []
     for point in curve.points:
         score = score_at(point, result.primary, of_worst_group)
-        x = _x(point.strength, curve)
+        x = as_shown(point.strength, curve)
         points.append(blocks.Point(x=x, y=score.value, low=score.low, high=score.high))
     return blocks.Curve(label, points)
 
 
 def _label(curve: Curve) -> str:
     return (curve.sensor or ALL_AT_ONCE) if curve.features else curve.corruption
-
-
-def _x(strength: float, curve: Curve) -> float:
-    return strength * 100 if curve.unit in ("share", "relative") else strength
 
 
 def _outside_note(curve: Curve) -> list[Block]:

@@ -9,6 +9,7 @@ from shiftaudit.results.corrupt import (
     Augmented,
     Curve,
     Robustness,
+    knee_text,
     strength_text,
 )
 from shiftaudit.results.wording import number
@@ -100,7 +101,7 @@ def _knee(curve: Curve, of_worst_group: bool = False) -> Cell:
     if curve.error:
         return Cell("failed")
     if loss and loss.knee is not None:
-        return Cell(strength_text(loss.knee, curve).removesuffix(" spec"), abs(loss.knee))
+        return Cell(knee_text(loss.knee, curve).removesuffix(" spec"), abs(loss.knee))
     return Cell("holds" if loss and loss.area_lost is not None else "n/a")
 
 
