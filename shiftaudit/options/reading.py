@@ -61,7 +61,8 @@ class ReadOptions(Options):
         panel=READING,
     )
     date_format: Text = Text(
-        "How dates are written, as in '%d/%m/%Y %H:%M', where the column leaves it open.",
+        "How dates are written, where the column leaves it open: '%d/%m/%Y %H:%M', "
+        "or unix, unix-ms or excel for a count.",
         metavar="FORMAT",
         panel=READING,
     )

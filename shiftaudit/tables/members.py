@@ -42,9 +42,9 @@ class Member:
         for pending in self.reader.blocks(indices):
             yield Pending(partial(self._load, pending, indices, own, marks), pending.share)
 
-    def is_categorical(self, column: str) -> bool:
-        indices = self._indices.get(self.names.find(column) or column, ())
-        return any(index in self.reader.categorical for index in indices)
+    @property
+    def categorical(self) -> dict[str, pa.DataType]:
+        return {self.reader.header[i]: kind for i, kind in self.reader.categorical.items()}
 
     @cached_property
     def _indices(self) -> dict[str, list[int]]:

@@ -1,6 +1,6 @@
 """Where a table's rows came from, and what the rest of their column says about them."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from threading import Lock
 from typing import Any, TypeVar
@@ -34,7 +34,8 @@ class Origin:
     scan: Callable[[str], Iterable[tuple[int, pa.ChunkedArray]]]
     #: Whether the user gave that mark.
     decimal_given: bool = False
-    categorical: frozenset[str] = frozenset()
+    #: Columns that were saved as categories, each with the type of its values.
+    categorical: Mapping[str, pa.DataType] = field(default_factory=dict)
     textual: frozenset[str] = frozenset()
     date_format: str | None = None
     _surveys: dict[Hashable, list[set[Any]]] = field(default_factory=dict, init=False)

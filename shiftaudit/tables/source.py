@@ -49,7 +49,7 @@ class Source:
     ) -> None:
         """Unless this `is_only` table of the run, it may lack a column that `--na` names."""
         self.name, self._members, self._options, self._is_only = name, members, options, is_only
-        self.notes = [note for member in members for note in member.reader.notes]
+        self._notes: list[str] = []
         self._names = Names(
             [n for n in members[0].names.all if all(m.names.find(n) for m in members[1:])]
         )
@@ -69,12 +69,17 @@ class Source:
             decimal_marks=[options.decimal or member.reader.decimal_mark for member in members],
             decimal_given=options.decimal is not None,
             scan=partial(_scan, members, self._marks),
-            categorical=frozenset(filter(members[0].is_categorical, self.names)),
+            categorical=members[0].categorical,
             textual=frozenset(
                 filter(None, (self._resolve_setting(n, "--as-text") for n in textual))
             ),
             date_format=options.date_format,
         )
+
+    @property
+    def notes(self) -> list[str]:
+        """What reading passed over. Complete once the rows have been read."""
+        return [note for member in self._members for note in member.reader.notes] + self._notes
 
     def find(self, name: str) -> str | None:
         return self._names.find(name)
@@ -142,7 +147,7 @@ class Source:
     def _resolve_setting(self, name: str, flag: str) -> str | None:
         if self._is_only or self.find(name):
             return self.resolve(name, flag)
-        self.notes.append(f"{flag} leaves {self.name} as it is: it has no column {name!r}.")
+        self._notes.append(f"{flag} leaves {self.name} as it is: it has no column {name!r}.")
         return None
 
     def _plan(self, columns: Sequence[str]) -> "_Plan":
@@ -166,7 +171,7 @@ class Source:
     def _note_unshared(self) -> None:
         every = dict.fromkeys(name for member in self._members for name in member.names.all)
         if unshared := [name for name in every if not self._names.alike(name)]:
-            self.notes.append(f"Left out, as some of the files lack them: {listing(unshared)}.")
+            self._notes.append(f"Left out, as some of the files lack them: {listing(unshared)}.")
 
 
 @dataclass(frozen=True, slots=True)

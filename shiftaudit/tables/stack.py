@@ -27,7 +27,7 @@ def stack_tables(tables: Sequence[Table]) -> Table:
         files=[file for origin in origins for file in origin.files],
         decimal_marks=[mark for origin in origins for mark in origin.decimal_marks],
         scan=partial(_scan, tables, first_files),
-        categorical=frozenset().union(*(origin.categorical for origin in origins)),
+        categorical={n: kind for origin in origins for n, kind in origin.categorical.items()},
         textual=frozenset().union(*(origin.textual for origin in origins)),
     )
     names = dict.fromkeys(name for table in tables for name in table.names)

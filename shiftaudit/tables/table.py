@@ -1,7 +1,7 @@
 """Rows in memory. Cells stay as they were read until a column is asked for in a role."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, wraps
 from typing import TypeVar, cast
@@ -17,7 +17,7 @@ from shiftaudit.tables.categories import Categories, categorise
 from shiftaudit.tables.kinds import Kind, kind_of
 from shiftaudit.tables.numbers import decimal_marks, decimal_readings, parse_matrix, parse_numbers
 from shiftaudit.tables.origins import BadCell, Origin, Span
-from shiftaudit.tables.times import date_orders, parse_times, typed_times
+from shiftaudit.tables.times import EPOCHS, counted_times, date_orders, parse_times, typed_times
 
 Answer = TypeVar("Answer")
 
@@ -78,7 +78,8 @@ class Table:
         """float64, with NaN for missing."""
         values = self.columns[column]
         if cells.is_number(values.type) or pa.types.is_boolean(values.type):
-            return to_numpy(values, np.nan).astype(np.float64, copy=False)
+            with np.errstate(invalid="ignore"):
+                return to_numpy(values, np.nan).astype(np.float64, copy=False)
         self._refuse_lists(column)
         texts = cells.as_text(values)
         return self._by_file(
@@ -97,6 +98,9 @@ class Table:
         """datetime64[us] in UTC, with NaT for missing. `Date,Time` joins two columns."""
         pieces = [column] if column in self.columns else [p.strip() for p in column.split(",")]
         self._refuse_lists(*pieces)
+        if self.origin.date_format in EPOCHS and len(pieces) == 1:
+            with self._reading(column):
+                return counted_times(self.numbers(column), self.origin.date_format)
         first, *rest = (self.columns[piece] for piece in pieces)
         if cells.is_time(first.type) and not rest:
             return typed_times(first)
@@ -124,10 +128,17 @@ class Table:
         return categorise(codes, texts.to_pylist())
 
     def arrow(self, column: str) -> pa.ChunkedArray:
+        """The cells in the type that they were saved in; text is trimmed."""
         values = self.columns[column]
-        if cells.is_text(values.type) and column not in self.origin.categorical:
-            return cells.trimmed(cells.as_text(values))
-        return values
+        if not cells.is_text(values.type):
+            return values
+        texts = cells.trimmed(cells.as_text(values))
+        if column not in self.origin.categorical:
+            return texts
+        # This fails if the values were respelt, or stacked on others.
+        with suppress(pa.ArrowException):
+            texts = texts.cast(self.origin.categorical[column])
+        return texts.dictionary_encode()
 
     def files(self) -> Categories:
         """The file that each row came from, in the order given."""

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from shiftaudit.runtime.arrays import Array
+from shiftaudit.runtime.arrays import Array, Floats
 from shiftaudit.tables.arrays import matching, nulls_of, pc, to_numpy, with_nulls
 from shiftaudit.tables.cells import encode, is_text
 from shiftaudit.tables.numerals import MISSING_NUMBER
@@ -44,14 +44,31 @@ TIME = f"(?i:(?:{'|'.join(_DATES[:-2])})(?:{_GAP}{_CLOCK})?)"
 _ANY_DAY = re.sub(r"\((?!\?)", "(?:", "|".join((*_DATES, _COMPACT)))
 _DAY_AND_CLOCK = f"(?s)^(?P<day>{_ANY_DAY}|.*)(?:{_GAP}(?P<clock>.*))?$"
 
+#: Forms in which a time is a count: when it starts, and the microseconds in one unit.
+EPOCHS = {
+    "unix": ("1970-01-01", 1e6),
+    "unix-ms": ("1970-01-01", 1e3),
+    "excel": ("1899-12-30", 86_400e6),
+}
+
 _DAY_FIRST, _MONTH_FIRST = "day", "month"
-_REMEDY = "Give its form with --date-format, as in --date-format '%d/%m/%Y %H:%M'."
+_REMEDY = "Give its form with --date-format, as in '%d/%m/%Y %H:%M', unix or excel."
 
 
 def typed_times(column: pa.ChunkedArray) -> Array:
     zone = getattr(column.type, "tz", None)
     counts = to_numpy(column.cast(pa.timestamp("us", zone), safe=False))
     return np.where(nulls_of(column), np.datetime64("NaT", "us"), counts.view("datetime64[us]"))
+
+
+def counted_times(counts: Floats, form: str) -> Array:
+    start, unit = EPOCHS[form]
+    if (beyond := np.abs(counts) > 1e17 / unit).any():
+        row = int(beyond.argmax())
+        raise BadCell(row, f"{counts[row]:g}, which is too large for --date-format {form}.")
+    # A count of days is a float, which is only good to about a millisecond.
+    since = np.round(counts * unit, -3).astype("timedelta64[us]")
+    return np.asarray(np.datetime64(start, "us") + since)
 
 
 def parse_times(texts: pa.ChunkedArray, form: str | None, orders: Callable[[], set[str]]) -> Array:

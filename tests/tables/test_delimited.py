@@ -65,6 +65,17 @@ def test_a_cell_that_reads_like_a_usual_name_is_not_the_header():
     assert (table.names, table.rows) == (("answer", "kind"), 4)
 
 
+def test_a_row_of_totals_is_skipped_unless_total_is_a_value():
+    source = opened(saved("site,y\na,1\nb,2\nTotal,3\n,\n"))
+    assert values(source.read(), "site") == ["a", "b"]
+    assert source.notes == ["Skipped the row of totals at the foot of t.csv."]
+    assert read("loss,y\ntotal,1\npartial,2\ntotal,3\n").rows == 3
+
+
+def test_decimal_commas_do_not_pass_for_the_separator_under_names():
+    assert values(read("a;0,5;1,5\nb;2,5;3,5\n", names="g,y,p"), "p") == ["1.5", "3.5"]
+
+
 def test_a_header_of_numbers_keeps_a_row_that_equals_it():
     assert read("0,1\n0,1\n1,1\n").rows == 2
 

@@ -131,6 +131,13 @@ def test_frames():
     assert "not int" in refusal(opened, 3)
 
 
+def test_categories_of_numbers_are_given_back_as_numbers():
+    frame = pd.DataFrame({"lot": pd.Categorical([7, None, 12])})
+    for data in (frame, pa.table(frame)):
+        table = opened(data).read()
+        assert (table.kind("lot"), table.arrow("lot").to_pylist()) == ("category", [7, None, 12])
+
+
 def test_what_only_pandas_has():
     frame = pd.DataFrame(
         {

@@ -163,6 +163,15 @@ def test_a_late_date_settles_the_early_parts(small_parts):
     assert streamed(source, "x", "times")[0] == np.datetime64("2024-01-02")
 
 
+@pytest.mark.parametrize(
+    ("form", "count"), [("unix", 1706702400), ("unix-ms", 1706702400000), ("excel", 45322.5)]
+)
+def test_times_as_counts(form, count):
+    expected = np.array(["2024-01-31T12", "NaT"], "datetime64[us]")
+    assert_array_equal(column(count, "", date_format=form).times("x"), expected)
+    assert "too large" in refusal(column(1e18, date_format=form).times, "x")
+
+
 def test_a_date_and_an_hour_join():
     table = opened(saved("day,hour\n2024-01-31,7\n")).read(["day,hour"])
     assert table.times("day,hour") == np.datetime64("2024-01-31T07")

@@ -1,7 +1,7 @@
 """What every reader provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -35,8 +35,8 @@ class Pending:
 class Reader(ABC):
     #: The decimal mark that the first rows show, if they show one.
     decimal_mark: str | None = None
-    #: Columns that were saved as categories.
-    categorical: frozenset[int] = frozenset()
+    #: Columns that were saved as categories, each with the type of its values.
+    categorical: Mapping[int, pa.DataType] = {}
     #: Equal for two readers that give the same blocks.
     identity: Hashable = None
     #: Whether one column costs less to read than all of them.
@@ -44,7 +44,9 @@ class Reader(ABC):
 
     def __init__(self, name: str, header: Sequence[str], notes: Sequence[str] = ()) -> None:
         check_width(name, len(header))
-        self.name, self.notes = name, notes
+        self.name = name
+        #: Complete once the rows have been read.
+        self.notes = list(notes)
         #: A name may occur twice.
         self.header = [text.strip() or f"column {n}" for n, text in enumerate(header, 1)]
 

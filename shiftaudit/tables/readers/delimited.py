@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice, pairwise
 
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
@@ -19,6 +19,7 @@ from shiftaudit.tables.readers.records import (
     filled_width,
     may_have_blank_rows,
     records,
+    totals_start,
     whole_rows,
     without_blank_tail,
 )
@@ -68,13 +69,10 @@ class DelimitedReader(Reader):
 
     def _chunks(self) -> Iterator[tuple[bytes, bool]]:
         """The rows in chunks, each with whether Arrow reads its quotes as they were meant."""
-        pieces, rest, skip, count = self._file.chunks(self._chunk_bytes), b"", self._start, 0
-        final = False
-        while not final:
-            piece = next(pieces, None)
-            final = piece is None
+        rest, skip, count = b"", self._start, 0
+        for piece, following in pairwise(chain(self._file.chunks(self._chunk_bytes), [None])):
             text = rest + (piece or b"")[skip:]
-            skip = max(0, skip - len(piece or b""))
+            skip, final = max(0, skip - len(piece or b"")), following is None
             cut = whole_rows(text, self._layout.delimiter, final)
             if cut.unclosed is not None:
                 line = self._first_line(count) + line_ends(text[: cut.unclosed])
@@ -82,10 +80,17 @@ class DelimitedReader(Reader):
             rest = text[cut.end :]
             if len(rest) > MAX_ROW_BYTES:
                 raise self._file.overlong(self._first_line(count) + line_ends(text[: cut.end]))
-            if cut.end:
-                text = text[: cut.end]
+            text = self._without_totals(text) if final else text[: cut.end]
+            if text:
                 yield text, cut.regular
                 count += 1
+
+    def _without_totals(self, text: bytes) -> bytes:
+        start = totals_start(text, self._layout.delimiter)
+        note = f"Skipped the row of totals at the foot of {self.name}."
+        if start is not None and note not in self.notes:
+            self.notes.append(note)
+        return text[:start]
 
     def _load(self, chunk: bytes, number: int, regular: bool, indices: Sequence[int]) -> Block:
         if not is_clean_text(chunk):

@@ -149,7 +149,8 @@ def _first_row(name: str, samples: dict[str, Rows], width: int) -> tuple[str, in
         ]
         for delimiter, rows in samples.items()
     }
-    delimiter = max(fitting, key=lambda d: len(fitting[d]))
+    # Decimal commas can make the count come right by chance, so a tie goes to another separator.
+    delimiter = max(reversed(fitting), key=lambda d: len(fitting[d]))
     rows = samples[delimiter]
     if not fitting[delimiter] or 2 * len(fitting[delimiter]) < len(rows) - fitting[delimiter][0]:
         found = max(len(rows[-1][1]) for rows in samples.values())

@@ -33,8 +33,11 @@ class FrameReader(Reader):
         levels = [level for level in frame.index.names if level not in (None, *frame.columns)]
         self._frame = frame.reset_index(levels) if levels else frame
         super().__init__(name, [str(column) for column in self._frame.columns])
-        kinds = enumerate(self._frame.dtypes)
-        self.categorical = frozenset(i for i, kind in kinds if kind.name == "category")
+        self.categorical = {
+            index: _converted(kind.categories).type
+            for index, kind in enumerate(self._frame.dtypes)
+            if kind.name == "category"
+        }
 
     def blocks(self, indices: Sequence[int]) -> Iterator[Pending]:
         columns = [_converted(self._frame.iloc[:, index]) for index in indices]
@@ -68,8 +71,9 @@ def flattened(table: pa.Table) -> pa.Table:
     return table
 
 
-def dictionaries_in(schema: pa.Schema) -> frozenset[int]:
-    return frozenset(i for i, kind in enumerate(schema.types) if pa.types.is_dictionary(kind))
+def dictionaries_in(fields: Iterable[pa.Field]) -> dict[int, pa.DataType]:
+    kinds = enumerate(field.type for field in fields)
+    return {index: kind.value_type for index, kind in kinds if pa.types.is_dictionary(kind)}
 
 
 def sliced(name: str, columns: Sequence[pa.ChunkedArray], rows: int) -> Iterator[Pending]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from shiftaudit.tables.readers.base import PART_ROWS, Block, Pending, Reader, decoding, locate_row
-from shiftaudit.tables.readers.memory import flattened
+from shiftaudit.tables.readers.memory import dictionaries_in, flattened
 
 #: A row group up to this size is one part. It is the size that pyarrow writes.
 _WHOLE_GROUP_ROWS = 2**20
@@ -27,8 +27,7 @@ class ParquetReader(Reader):
             self._paths = [field.name for field in fields]
             self._dictionaries = _texts(self._footer)
         super().__init__(name, self._paths)
-        kinds = enumerate(field.type for field in fields)
-        self.categorical = frozenset(i for i, kind in kinds if pa.types.is_dictionary(kind))
+        self.categorical = dictionaries_in(fields)
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker reads the footer for itself, which is quicker than sending it."""

@@ -9,6 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from shiftaudit.tables.limits import MAX_ROW_BYTES
+from shiftaudit.tables.numerals import marks_of
+
+_TOTAL = re.compile("(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_BYTES))
 
@@ -63,6 +66,17 @@ def without_blank_tail(text: bytes, delimiter: str) -> bytes:
     end = len(text.rstrip(f"{delimiter} \t\r\n".encode()))
     line_end = text.find(b"\n", end)
     return text if line_end < 0 or not end else text[: line_end + 1]
+
+
+def totals_start(text: bytes, delimiter: str) -> int | None:
+    """Where the last row starts, if it is one of sums under a word that no other row has."""
+    end = len(text.rstrip(f"{delimiter} \t\r\n".encode()))
+    start = _after_last_line(text, end)
+    _, cells = next(records(text[start:].decode(errors="replace"), delimiter), (0, []))
+    word, *sums = [cell.strip() for cell in cells if cell.strip()] or [""]
+    if not (start and _TOTAL.fullmatch(word) and sums and all(map(marks_of, sums))):
+        return None
+    return None if word.encode() in text[:start] else start
 
 
 def may_have_blank_rows(text: bytes, delimiter: str) -> bool:

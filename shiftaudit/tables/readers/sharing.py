@@ -49,7 +49,8 @@ def keeping(reader: Reader, workers: Workers) -> Reader:
 
 class _Keeper(Reader):
     def __init__(self, reader: Reader, workers: Workers) -> None:
-        super().__init__(reader.name, reader.header, reader.notes)
+        super().__init__(reader.name, reader.header)
+        self.notes = reader.notes
         self.decimal_mark, self.categorical = reader.decimal_mark, reader.categorical
         self._reader, self._workers, self._too_large = reader, workers, False
         self._columns: dict[int, list[pa.ChunkedArray]] = {}

@@ -35,7 +35,10 @@ class TextFile:
         except UnicodeDecodeError as error:
             raise self._undecodable(first_line + line_ends(chunk[: error.start])) from None
         if (null := chunk.find(b"\0")) >= 0:
-            raise self._undecodable(first_line + line_ends(chunk[:null]))
+            raise InputError(
+                f"{self.name}, line {first_line + line_ends(chunk[:null])}: there is a NUL byte, "
+                "so the file is damaged or not UTF-8. Save it again, or try --encoding utf-16-le."
+            )
         return text
 
     def overlong(self, line: int) -> InputError:
