@@ -1,6 +1,7 @@
 """Times each case as a whole process, in Python, and beside its peers; prints a Markdown table."""
 
 import argparse
+import compileall
 import json
 import multiprocessing
 import pkgutil
@@ -104,6 +105,8 @@ def main() -> None:
         and (case.peers or not settings.only_peers)
     ]
     WORK.mkdir(exist_ok=True)
+    # As pip has done for the peers, and does for an installed copy.
+    compileall.compile_dir(WORK.parents[1] / "shiftaudit", quiet=1)
     print("| Case | Command (s) | Peak MB | In Python (s) | Peers |\n|---|--:|--:|--:|---|")
     for case in chosen:
         print(measure(case, settings), flush=True)

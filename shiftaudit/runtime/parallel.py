@@ -1,12 +1,13 @@
 """Ordered parallel maps, on this machine or on a Dask cluster, with the same numbers."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
-from typing import TypeVar
+from functools import lru_cache, partial
+from typing import Any, TypeVar
 
 from shiftaudit.runtime.progress import with_progress
 
@@ -77,7 +78,6 @@ class Workers:
             yield from self.spread(task, items)
             return
         from joblib import Parallel, delayed
-        from threadpoolctl import threadpool_limits
 
         parallel = Parallel(
             n_jobs=max(1, min(self.count, len(items))),
@@ -85,13 +85,19 @@ class Workers:
             return_as="generator",
         )
         # BLAS's limit is process-wide, so one task's exit must not lift it under another.
-        with threadpool_limits(1, user_api="blas"):
+        with _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"):
             yield from parallel(delayed(task)(item) for item in items)
 
 
 def _on_one_core(work: Callable[[Item], Done], item: Item) -> Done:
     """A threaded BLAS adds in another order, which would make results depend on `jobs`."""
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1):
+    with _thread_pools(len(sys.modules)).limit(limits=1):
         return work(item)
+
+
+@lru_cache(1)
+def _thread_pools(imported_modules: int) -> Any:
+    """Finding them takes milliseconds, so it is done again only after an import."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -6,7 +6,7 @@
 from typing import TypeAlias
 
 import numpy as np
-from scipy import special
+import scipy  # Loads `scipy.special` on first use, which some runs never make.
 
 from shiftaudit.runtime.arrays import Floats
 
@@ -19,9 +19,9 @@ TAIL = 0.025
 def critical_value(tail: float, df: Floats | None = None) -> Floats:
     """Student's t, or the normal without `df`. Under one degree of freedom nothing is known."""
     if df is None:
-        return np.asarray(-special.ndtri(tail))
+        return np.asarray(-scipy.special.ndtri(tail))
     distinct, inverse = np.unique(df, return_inverse=True)
-    values = np.where(distinct > 0, -special.stdtrit(np.maximum(distinct, 1), tail), np.inf)
+    values = np.where(distinct > 0, -scipy.special.stdtrit(np.maximum(distinct, 1), tail), np.inf)
     return values[inverse]
 
 
@@ -31,8 +31,8 @@ def binomial_bounds(share: Floats, trials: Floats, tail: float) -> Bounds:
     cases, inverse = np.unique(np.nan_to_num(share + 1j * trials), return_inverse=True)
     hits = np.clip(cases.real, 0, 1) * cases.imag
     misses = cases.imag - hits
-    low = np.where(hits > 0, special.betaincinv(hits, misses + 1, tail), 0.0)
-    high = np.where(misses > 0, 1 - special.betaincinv(misses, hits + 1, tail), 1.0)
+    low = np.where(hits > 0, scipy.special.betaincinv(hits, misses + 1, tail), 0.0)
+    high = np.where(misses > 0, 1 - scipy.special.betaincinv(misses, hits + 1, tail), 1.0)
     return low[inverse], high[inverse]
 
 
