@@ -50,17 +50,18 @@ class _Encoder:
         return cls(frozenset(gaps), crowded)
 
     def expand(self, features: Features) -> Features:
+        """Each new column is named by its number, a colon, and the feature that it comes from."""
         columns = []
         for column in features:
             if column.name in self.with_gaps:
-                columns.append(Feature("", "number", column.missing.astype(float)))
+                columns.append(Feature(column.name, "number", column.missing.astype(float)))
             if column.name in self.crowded:
                 place, lean = self.crowded[column.name]
-                columns.append(Feature("", "number", lean[column.values]))
+                columns.append(Feature(column.name, "number", lean[column.values]))
                 levels = tuple(map(str, range(MOST_LEVELS + 1)))
                 column = replace(column, values=place[column.values], levels=levels)
             columns.append(column)
-        return Features(tuple(replace(c, name=str(at)) for at, c in enumerate(columns)))
+        return Features(tuple(replace(c, name=f"{at}:{c.name}") for at, c in enumerate(columns)))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -159,6 +160,13 @@ class DomainClassifier:
 
         list(workers.map(judge, range(len(self.members))))
         return found
+
+    @property
+    def suspects(self) -> list[str]:
+        """The features that the first member leans on, the likeliest first."""
+        member = self.members[0]
+        sources = (member.preprocessor.sources[at] for at in member.terms.for_trees)
+        return list(dict.fromkeys(source.partition(":")[2] for source in sources))
 
     def first_log_ratios(self, features: Features) -> Floats:
         """By one member alone, where speed matters more than the last bit of accuracy."""

@@ -51,9 +51,9 @@ class PairOptions(ModelOptions, ScoreOptions):
         panel=MODEL,
     )
 
-    def __init__(self, *positional: object, **given: object) -> None:
+    def __init__(self, *positional: Any, **given: Any) -> None:
         """From here on `data` is the reference, however it was named."""
-        super().__init__(*positional, **given)  # type: ignore[call-arg]
+        super().__init__(*positional, **given)
         if self.reference:
             self.data, self.current, self.reference = self.reference, self.current or self.data, ()
         if self.split and self.current:

@@ -107,7 +107,7 @@ class ClassMix:
         # Each step goes the way that takes the shares least far below 0.
         ahead, back = self.ratios + steps, self.ratios - steps
         better = ahead.clip(max=0).sum(axis=1) >= back.clip(max=0).sum(axis=1)
-        return np.where(better[:, None], ahead, back).clip(0)
+        return np.asarray(np.where(better[:, None], ahead, back).clip(0))
 
     def corrected(self, probabilities: Floats) -> Floats:
         """Rows x classes, rescaled to the new shares (Saerens et al. 2002)."""

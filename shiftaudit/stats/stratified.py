@@ -26,8 +26,8 @@ def stratified_test(outcomes: Ints, side: Floats, cells: Ints, bands: Ints) -> D
     if spread.sum() < 1:
         return NO_DIFFERENCE
     kinds, band_count = int(outcomes.max()) + 1, int(bands.max()) + 1
-    shares = np.bincount(cells * kinds + outcomes, minlength=len(sizes) * kinds).reshape(-1, kinds)
-    shares = shares / sizes[:, None]
+    counts = np.bincount(cells * kinds + outcomes, minlength=len(sizes) * kinds).reshape(-1, kinds)
+    shares = counts / sizes[:, None]
     band_of = np.zeros(len(sizes), dtype=int)
     band_of[cells] = bands
     excess = np.bincount(bands * kinds + outcomes, side, band_count * kinds).reshape(-1, kinds)

@@ -83,7 +83,7 @@ def _overview(result: Estimation, metric: str, marks: list[Mark]) -> IntervalCha
 
     def row(name: str, scored: Scored) -> Row:
         score = scored.metrics[metric]
-        cells = [
+        cells: list[str | Cell] = [
             name,
             cell(score.value, like[metric]),
             Cell(interval(score, like[metric]), score.low),

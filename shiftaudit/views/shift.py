@@ -19,7 +19,7 @@ _KINDS = {
 def view(record: Record[Shift]) -> View:
     result, alpha = record.result, record.settings["alpha"]
     blocks: list[Block] = []
-    roles = [(result.scores, " (model)"), ([result.label] if result.label else [], " (label)")]
+    roles = [(result.scores, " (model)"), (_label(result), " (label)")]
     rows = [
         _row(column, role, alpha)
         for columns, role in (*roles, (result.features, ""))
@@ -58,19 +58,24 @@ def tidy(result: Shift) -> list[TidyRow]:
         numbers = {field: getattr(test, field) for field in Test.__struct_fields__}
         return {"part": part, "column": column, "test": name, **numbers}
 
-    parts = {"feature": result.features, "score": result.scores, "label": [result.label]}
+    parts = {"feature": result.features, "score": result.scores, "label": _label(result)}
     rows = []
     for part, columns in parts.items():
-        for each in filter(None, columns):
+        for each in columns:
             rows.append(row(part, each.column, each.test, each))
             if each.missingness and each.test != "missingness":
                 rows.append(row(part, each.column, "missingness", each.missingness))
+    link = result.diagnosis.label_given_inputs if result.diagnosis else None
     others: Sequence[tuple[str, str, Test | None]] = (
         ("features", "classifier", result.classifier),
         ("embedding", "classifier", result.embedding),
-        ("label", "label given inputs", result.diagnosis and result.diagnosis.label_given_inputs),
+        ("label", "label given inputs", link),
     )
     return rows + [row(part, None, name, test) for part, name, test in others if test]
+
+
+def _label(result: Shift) -> list[ColumnShift]:
+    return [result.label] if result.label else []
 
 
 def _headline(result: Shift, alpha: float) -> str:
@@ -109,7 +114,7 @@ def _row(column: ColumnShift, role: str, alpha: float) -> Row:
     p = Cell(
         "<0.001" if column.p_adjusted < 0.001 else f"{column.p_adjusted:.3f}", column.p_adjusted
     )
-    cells = [
+    cells: list[str | Cell] = [
         column.column + role,
         _verdict(column, alpha),
         cell(column.statistic, 0.5),
@@ -152,7 +157,8 @@ def _classifier_facts(
 ) -> Iterator[tuple[str, str]]:
     if test is None:
         return
-    text = f"{_verdict(test, record.settings['alpha']) or 'no shift'}: AUC {number(test.auc)} (0.5 is chance), {p_value(test.p_adjusted)}"
+    verdict = _verdict(test, record.settings["alpha"]) or "no shift"
+    text = f"{verdict}: AUC {number(test.auc)} (0.5 is chance), {p_value(test.p_adjusted)}"
     kept = sum(table.rows - sum(table.left_out.values()) for table in record.inputs)
     if test.reference_rows + test.current_rows < kept:
         text += f", on a sample of {test.reference_rows:,} and {test.current_rows:,} rows"

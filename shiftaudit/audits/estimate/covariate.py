@@ -6,6 +6,7 @@ import numpy as np
 
 from shiftaudit.audits.pairs.answers import Answers, as_features
 from shiftaudit.audits.pairs.pair import Pair
+from shiftaudit.audits.pairs.precision import in_one_precision
 from shiftaudit.audits.pairs.sides import Sides
 from shiftaudit.audits.pairs.telling import affordable_rows, deal, fold_count, sample_rows
 from shiftaudit.models.domain import DomainClassifier
@@ -49,7 +50,7 @@ def _inputs(pair: Pair, answers: Answers) -> Sides[Features]:
     described = [sides for sides in (pair.features, pair.embedding) if sides]
     if answers.on_both_sides and answers.outputs is None:
         stored = (as_features(p.pred, p.score, p.task.classes) for p in answers.predictions)
-        described.append(Sides(*stored))
+        described.append(in_one_precision(list(stored)))
     if not described:
         raise InputError(
             f"{pair.tables.current.name} has neither features nor predictions to go by. "

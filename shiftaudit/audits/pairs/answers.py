@@ -24,6 +24,7 @@ from shiftaudit.stats.stratified import quantile_codes
 from shiftaudit.tables.extraction import Reading
 from shiftaudit.tables.predictions import Predictions
 from shiftaudit.tables.table import Table
+from shiftaudit.tables.task import Need
 
 FOLDS = 5
 
@@ -64,7 +65,7 @@ def read_answers(
         roles=plan.roles if keeps_weight else replace(roles, weight=None),
         task=plan.task if on_both_sides else replace(plan.task, pred=None, scores=()),
     )
-    needs = ("pred", "score")
+    needs: list[Need] = ["pred", "score"]
     readings = Sides(plan.read(reference, needs), current_plan.read(current, needs))
     inferred, notes = plan.inferred, list(plan.task.notes)
     as_stored = Answers(plan.metrics, readings, on_both_sides, None, inferred, plan.task.notes)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from shiftaudit.audits.pairs.copies import find_copies
+from shiftaudit.audits.pairs.precision import in_one_precision
 from shiftaudit.audits.pairs.sides import Sides
 from shiftaudit.audits.pairs.splitting import split_table
 from shiftaudit.models.base import Model
@@ -100,7 +101,7 @@ class Pair:
     def shared(self, columns: Sequence[str | None]) -> Sides[Features] | None:
         """Those of the columns that both sides have."""
         names = [c for c in columns if c and all(c in table.names for table in self.tables)]
-        return Sides(*read_aligned(self.tables, names)) if names else None
+        return in_one_precision(read_aligned(self.tables, names)) if names else None
 
     @cached_property
     def labelled(self) -> Sides[bool]:
@@ -178,7 +179,7 @@ def read_pair(options: PairOptions, *, every_column: bool = False) -> Pair:
     reasons |= {c: why for c, why in ((split, "the split"), (embedding, "the embedding")) if c}
     needed = model.columns if model else None
     chosen = choose_features(source, tables.reference, options, reasons, needed, required=False)
-    features = Sides(*read_aligned(tables, chosen.names)) if chosen.names else None
+    features = in_one_precision(read_aligned(tables, chosen.names)) if chosen.names else None
     unexplained = {c: why for c, why in chosen.left_out.items() if c not in reasons}
     notes = [*source.notes, *other.notes, *replace(chosen, left_out=unexplained).notes]
     if added := [name for name in other.names if name not in source.names]:
@@ -217,7 +218,7 @@ def _read_embedding(tables: Sides[Table], column: str) -> Sides[Features]:
                 f"--embedding: {table.name} has no column {column!r} that holds a list of numbers "
                 "in each row. For one column per dimension, use --features."
             )
-    return Sides(*read_aligned(tables, [column]))
+    return in_one_precision(read_aligned(tables, [column]))
 
 
 def _is_empty(table: Table, column: str) -> bool:

@@ -114,7 +114,7 @@ def _notes(pair: Pair, result: Shift, options: ShiftOptions) -> Iterator[str]:
     if pair.roles.cluster:
         yield "P-values rest on one random row of each cluster."
     elif copies := len(pair.is_current) - sum(pair.independent_rows):
-        yield f"P-values count repeated rows once, which leaves out {counted(copies, 'copy', 'copies')}."
+        yield f"P-values count repeated rows once ({counted(copies, 'copy', 'copies')})."
     for column in result.features:
         if column.new_levels:
             yield f"New in {column.column!r}: {listing(column.new_levels)}."

@@ -1,6 +1,5 @@
 """The classifier two-sample test (Lopez-Paz and Oquab 2017), and the columns that drive it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,8 +18,8 @@ from shiftaudit.runtime.seeds import generator
 from shiftaudit.stats.twosample import Difference, mann_whitney_test
 
 MOST_DRIVERS = 5
-#: Columns are shuffled in at most this many blocks at a time, on this many rows of each side.
-MOST_SHUFFLES = 24
+#: This many columns are shuffled, on this many rows of each side.
+MOST_SUSPECTS = 12
 SHUFFLED_ROWS = 1_000
 #: A column drives the classifier if shuffling it costs this share of the AUC above chance.
 SMALLEST_PART = 0.03
@@ -71,24 +70,22 @@ def _separation(scores: Floats, is_current: Bools) -> Difference:
 def _drivers(
     classifier: DomainClassifier, features: Features, is_current: Bools, options: ShiftOptions
 ) -> list[Driver]:
-    """Shuffles blocks of columns, and looks inside only those that matter."""
+    """By permutation: how much worse the classifier does with one column shuffled."""
     random = generator(options.seed, "drivers")
     sides = (np.flatnonzero(is_current == side) for side in (False, True))
     rows = np.concatenate([random.permutation(side)[:SHUFFLED_ROWS] for side in sides])
     features, is_current = features.take(rows), is_current[rows]
-    shuffled = features.take(random.permutation(len(rows)))
+    order = random.permutation(len(rows))
 
-    def lead(names: Sequence[str]) -> float:
-        changed = features.with_values({name: shuffled[name].values for name in names})
+    def lead(name: str | None) -> float:
+        changed = features.with_values({name: features[name].values[order]} if name else {})
         return _separation(classifier.first_log_ratios(changed), is_current).effect
 
-    whole, names = lead([]), list(features.names)
-    while True:
-        size = -(-len(names) // MOST_SHUFFLES)
-        blocks = [names[start : start + size] for start in range(0, len(names), size)]
-        drops = whole - np.array(list(options.workers.map(lead, blocks)))
-        best = np.argsort(-drops, kind="stable")[:MOST_DRIVERS]
-        best = best[drops[best] > SMALLEST_PART * abs(whole)]
-        if size == 1 or not len(best):
-            return [Driver(column=blocks[at][0], auc_drop=float(drops[at])) for at in best]
-        names = [name for at in best for name in blocks[at]]
+    names = classifier.suspects[:MOST_SUSPECTS]
+    whole, *without = options.workers.map(lead, [None, *names])
+    drops = sorted(zip((whole - each for each in without), names, strict=True), reverse=True)
+    return [
+        Driver(column=name, auc_drop=drop)
+        for drop, name in drops[:MOST_DRIVERS]
+        if drop > SMALLEST_PART * abs(whole)
+    ]

@@ -6,6 +6,7 @@ import numpy as np
 from msgspec.structs import asdict
 
 from shiftaudit.audits.pairs.pair import Pair
+from shiftaudit.audits.pairs.precision import as_single, single_will_do
 from shiftaudit.audits.pairs.sides import Sides, split_rows
 from shiftaudit.audits.shift.verdict import Standard, cautious
 from shiftaudit.models.features import Feature, Features
@@ -15,7 +16,6 @@ from shiftaudit.runtime.parallel import Workers
 from shiftaudit.stats.twosample import Difference, homogeneity_test, ks_test, share_test
 
 MOST_NEW_LEVELS = 5
-_GLANCE = 2_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,34 +81,23 @@ def _compare(reference: Feature, current: Feature) -> _Compared:
 
 
 def _compare_numbers(reference: Floats, current: Floats) -> _Compared:
-    # Single precision sorts faster, and makes a float32 copy of the data equal to the original.
-    precision = np.float64 if _needs_double(reference) and _needs_double(current) else np.float32
+    # Single precision sorts twice as fast.
+    single = single_will_do(reference, current)
     present, profiles = [], []
     for values in (reference, current):
-        with np.errstate(over="ignore"):
-            ordered = values.astype(precision)
+        ordered = as_single(values) if single else values.copy()
         ordered.sort()
-        ordered = ordered[: np.searchsorted(ordered, precision(np.nan))]
+        ordered = ordered[: np.searchsorted(ordered, ordered.dtype.type(np.nan))]
         present.append(ordered)
         profiles.append(_profile(ordered, len(values)))
     gaps = _gaps(len(present[0]), len(reference), len(present[1]), len(current))
     return _Compared(ks_test(*present), gaps, Sides(*profiles))
 
 
-def _needs_double(values: Floats) -> bool:
-    """Whether single precision would lose more than the last digits, as of a large counter."""
-    distinct = np.unique(values[:: len(values) // _GLANCE + 1])
-    distinct = distinct[~np.isnan(distinct)]
-    with np.errstate(over="ignore"):
-        single = distinct.astype(np.float32)
-    rounds_whole_numbers = (distinct % 1 == 0).all() and (single != distinct).any()
-    return bool(rounds_whole_numbers or len(np.unique(single)) < 0.9 * len(distinct))
-
-
 def _profile(ordered: Array, rows: int) -> Profile:
     if not len(ordered):
         return Profile(missing=1.0)
-    quartiles = np.nan_to_num(ordered[(len(ordered) - 1) * np.arange(1, 4) // 4])
+    quartiles = ordered[(len(ordered) - 1) * np.arange(1, 4) // 4]
     with np.errstate(all="ignore"):
         mean = float(ordered.mean(dtype=np.float64))
     return Profile(
