@@ -1,20 +1,26 @@
 """Tallies a table of any length chunk by chunk, with the same result as reading it whole."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
+from operator import or_
+from typing import TypeAlias
 
 import numpy as np
 
+from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.metrics.evaluator import TalliedGrouping
 from shiftaudit.metrics.ledger import Ledger
+from shiftaudit.metrics.pairs import pair_ledger
 from shiftaudit.metrics.plan import Plan
+from shiftaudit.metrics.rivals import agreed, read_together
 from shiftaudit.options.scoring import ScoreOptions
 from shiftaudit.runtime.arrays import Ints
 from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.parallel import Workers
 from shiftaudit.runtime.progress import with_progress
 from shiftaudit.tables.bins import Edges
 from shiftaudit.tables.groupings import (
@@ -29,6 +35,9 @@ from shiftaudit.tables.source import Source
 from shiftaudit.tables.survey import Survey
 from shiftaudit.tables.table import Table
 
+#: Gives some rows, as one table for each model. The first one's holds the groups.
+_Part: TypeAlias = Callable[[], Sequence[Table]]
+
 
 @dataclass(frozen=True, slots=True)
 class Job:
@@ -37,13 +46,30 @@ class Job:
     edges: Edges
     #: Without their tables, as a job may travel to another machine.
     options: ScoreOptions
+    #: Other models, each of which is also tallied jointly with the first.
+    rivals: Sequence[Roles] = ()
+
+    @property
+    def models(self) -> list[Roles]:
+        return [self.roles, *self.rivals]
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(chain(self.roles.columns, *self.groupings)))
+        return list(dict.fromkeys(chain(*(m.columns for m in self.models), *self.groupings)))
 
     def with_run(self, columns: Sequence[str]) -> list[str]:
         return [*columns, self.roles.run] if self.roles.run else list(columns)
+
+    def surveys(self, tables: Sequence[Table]) -> list[Survey]:
+        return [Survey.of(*each, self.options) for each in zip(tables, self.models, strict=True)]
+
+    def plans(self, surveys: Sequence[Survey]) -> list[Plan]:
+        seen = zip(surveys, self.models, strict=True)
+        return agreed([Plan.from_survey(*each, self.options) for each in seen])
+
+    def paired(self, plan: Plan) -> Sequence[Metric]:
+        """Companions that nobody asked for are not worth a joint tally."""
+        return plan.metrics if self.options.metric else plan.metrics[:1]
 
 
 @dataclass(slots=True)
@@ -59,87 +85,107 @@ class RowCounts:
 
 
 @dataclass(frozen=True, slots=True)
+class TalliedRival:
+    plan: Plan
+    groupings: Sequence[TalliedGrouping]
+    #: For each grouping, its joint ledger with the first model.
+    joint: Sequence[Ledger]
+
+
+@dataclass(frozen=True, slots=True)
 class TalliedTable:
     plan: Plan
     groupings: Sequence[TalliedGrouping]
     runs: int
     rows: RowCounts
+    rivals: Sequence[TalliedRival]
 
 
 @dataclass(frozen=True, slots=True)
 class _Chunk:
     """Groups and clusters are numbered within the chunk, and spelt as in the file."""
 
-    survey: Survey
+    surveys: Sequence[Survey]
     #: How many rows `--where` kept.
     kept: int
     rows: RowCounts = field(default_factory=RowCounts)
-    groupings: Sequence[tuple[Sequence[Values], Ledger]] = ()
+    #: Each grouping's ledgers: one for each model, then a joint one for each rival.
+    groupings: Sequence[tuple[Sequence[Values], Sequence[Ledger]]] = ()
     clusters: Sequence[Values] = ()
     #: Why it could not be tallied, which may only be that the plan was a wrong guess.
     error: InputError | None = None
 
 
-def tally_source(source: Source, job: Job) -> TalliedTable:
-    """Guess the plan from the first chunk, and go over the table again if the rest disagree."""
-    parts = source.parts(job.columns)
-    first = next(parts)()
-    guess = None
+def tally_source(source: Source, job: Job, workers: Workers | None = None) -> TalliedTable:
+    """Guess the plans from the first chunk, and go over the table again if the rest disagree."""
+
+    def read() -> Iterator[_Part]:
+        return (partial(_for_each, len(job.models), part) for part in source.parts(job.columns))
+
+    workers, parts = workers or job.options.workers, read()
+    first, guess = next(parts)(), None
     # The whole table may settle what the first chunk leaves open.
     with suppress(InputError):
-        guess = Plan.of([first], job.roles, job.options)
-    sums = _add_up(job, guess, chain([partial(_already_read, first)], parts))
+        guess = job.plans(job.surveys(first))
+    sums = _add_up(job, guess, chain([partial(list, first)], parts), workers)
     source.require_rows(sums.kept)
-    plan = Plan.from_survey(sums.survey, job.roles, job.options)
-    if guess is None or not _reads_alike(guess, plan):
+    plans = job.plans(sums.surveys)
+    if guess is None or list(map(_essentials, guess)) != list(map(_essentials, plans)):
         del sums
-        sums = _add_up(job, plan, source.parts(job.columns))
-    if sums.error:
-        raise sums.error
-    return sums.finish(plan)
+        sums = _add_up(job, plans, read(), workers)
+    return sums.finish(plans)
 
 
-def _already_read(table: Table) -> Table:
-    return table
+def tally_tables(tables: Sequence[Table], job: Job) -> TalliedTable:
+    """For models that each have a table in memory, with the same rows in the same order."""
+    plans = job.plans(job.surveys(tables))
+    return _add_up(job, plans, [partial(list, tables)], Workers(1)).finish(plans)
 
 
-def _reads_alike(guess: Plan, plan: Plan) -> bool:
-    def essentials(each: Plan) -> object:
-        names = [metric.name for metric in each.metrics]
-        return replace(each.task, lacks={}, notes=()), set(each.task.lacks), names
-
-    return essentials(guess) == essentials(plan)
+def _for_each(models: int, part: Callable[[], Table]) -> list[Table]:
+    return [part()] * models
 
 
-def _add_up(job: Job, plan: Plan | None, parts: Iterator[Callable[[], Table]]) -> "_Sums":
+def _essentials(plan: Plan) -> object:
+    """Plans that agree in these read a table alike."""
+    names = [metric.name for metric in plan.metrics]
+    return replace(plan.task, lacks={}, notes=()), set(plan.task.lacks), names
+
+
+def _add_up(
+    job: Job, plans: Sequence[Plan] | None, parts: Iterable[_Part], workers: Workers
+) -> "_Sums":
     sums = _Sums(job)
-    chunks = job.options.workers.spread(partial(_tally_chunk, job, plan), parts)
+    chunks = workers.spread(partial(_tally_chunk, job, plans), parts)
     for chunk in with_progress(chunks, label="Reading", total=None):
         sums.add(chunk)
     return sums
 
 
-def _tally_chunk(job: Job, plan: Plan | None, part: Callable[[], Table]) -> _Chunk:
-    table = part()
-    survey = Survey.of(table, job.roles, job.options)
-    if plan is None:
-        return _Chunk(survey, table.rows)
+def _tally_chunk(job: Job, plans: Sequence[Plan] | None, part: _Part) -> _Chunk:
+    tables = part()
+    table, surveys = tables[0], job.surveys(tables)
+    if plans is None:
+        return _Chunk(surveys, table.rows)
     try:
-        reading = plan.read_chunk(table)
+        readings = read_together(plans, tables)
     except InputError as error:
-        return _Chunk(survey, table.rows, error=error.with_traceback(None))
-    predictions, clusters = reading.predictions, None
+        return _Chunk(surveys, table.rows, error=error.with_traceback(None))
+    reading, models, clusters = readings[0], [each.predictions for each in readings], None
     if job.roles.cluster:
         clusters = raw_grouping(table, job.roles.cluster, {}, limited=False)
-        predictions = replace(predictions, cluster=clusters.codes[reading.rows])
-    groupings = []
+        cluster = clusters.codes[reading.rows]
+        models = [replace(rows, cluster=cluster) for rows in models]
+    groupings, plan = [], plans[0]
     for columns in job.groupings:
         groups = raw_grouping(table, job.with_run(columns), job.edges, limited=True)
-        ledger = Ledger.of(predictions, groups.codes[reading.rows], plan.metrics)
-        groupings.append((groups.values, ledger))
+        codes = groups.codes[reading.rows]
+        ledgers = [Ledger.of(rows, codes, plan.metrics) for rows in models]
+        ledgers += [pair_ledger(models[0], rows, codes, job.paired(plan)) for rows in models[1:]]
+        groupings.append((groups.values, ledgers))
     left_out = Counter({"--where": table.filtered, **reading.left_out})
     rows = RowCounts(table.rows + table.filtered, left_out, reading.counted_wrong)
-    return _Chunk(survey, table.rows, rows, groupings, clusters.values if clusters else ())
+    return _Chunk(surveys, table.rows, rows, groupings, clusters.values if clusters else ())
 
 
 class Numbering(dict[Values, int]):
@@ -153,46 +199,63 @@ class Numbering(dict[Values, int]):
         return np.fromiter(map(self.__getitem__, values), np.int32, len(values))
 
 
+class _Pile(list[Ledger]):
+    """One ledger's chunks."""
+
+    def add(self, ledger: Ledger) -> None:
+        self.append(ledger)
+        # Merging only when the backlog has outgrown the total keeps the work linear.
+        if sum(each.cells for each in self[1:]) > max(2 * self[0].cells, 50_000):
+            self[:] = [Ledger.merged(self)]
+
+    def drain(self, groups: Ints, clusters: Ints) -> Ledger:
+        whole = Ledger.merged([ledger.renumbered(groups, clusters) for ledger in self])
+        self.clear()
+        return whole
+
+
 class _Sums:
     def __init__(self, job: Job) -> None:
-        self.survey, self.kept, self.rows = Survey(), 0, RowCounts()
-        self.error: InputError | None = None
-        self._job, self._clusters = job, Numbering()
+        self.surveys, self.kept = [Survey()] * len(job.models), 0
+        self._error: InputError | None = None
+        self._job, self._clusters, self._rows = job, Numbering(), RowCounts()
         self._groups = [Numbering() for _ in job.groupings]
-        self._ledgers: list[list[Ledger]] = [[] for _ in job.groupings]
+        self._piles = [[_Pile() for _ in (*job.models, *job.rivals)] for _ in job.groupings]
 
     def add(self, chunk: _Chunk) -> None:
-        self.survey |= chunk.survey
+        self.surveys = list(map(or_, self.surveys, chunk.surveys))
         self.kept += chunk.kept
-        self.error = self.error or chunk.error
-        self.rows.add(chunk.rows)
+        self._error = self._error or chunk.error
+        self._rows.add(chunk.rows)
         clusters = self._clusters.of(chunk.clusters)
-        for index, (values, ledger) in enumerate(() if self.error else chunk.groupings):
-            groups, ledgers = self._groups[index], self._ledgers[index]
-            ledgers.append(ledger.renumbered(groups.of(values), clusters))
-            refuse_too_many(self._job.groupings[index], len(groups))
-            # Merging only when the backlog has outgrown the total keeps the work linear.
-            if sum(each.cells for each in ledgers[1:]) > max(2 * ledgers[0].cells, 50_000):
-                ledgers[:] = [Ledger.merged(ledgers)]
+        for index, (values, ledgers) in enumerate(() if self._error else chunk.groupings):
+            groups = self._groups[index].of(values)
+            refuse_too_many(self._job.groupings[index], len(self._groups[index]))
+            for pile, ledger in zip(self._piles[index], ledgers, strict=True):
+                pile.add(ledger.renumbered(groups, clusters))
 
-    def finish(self, plan: Plan) -> TalliedTable:
-        job, scored = self._job, self.rows.read - self.rows.left_out.total()
-        if not scored:
-            reasons = ", ".join(f"{why}: {count:,}" for why, count in self.rows.left_out.items())
+    def finish(self, plans: Sequence[Plan]) -> TalliedTable:
+        job, rows = self._job, self._rows
+        if self._error:
+            raise self._error
+        if rows.read == rows.left_out.total():
+            reasons = ", ".join(f"{why}: {count:,}" for why, count in rows.left_out.items())
             raise InputError(f"There is nothing to score: every row is left out ({reasons}).")
         clusters = settle(job.roles.cluster, list(self._clusters), {})[1]
-        groupings, runs = [], 1
-        for columns, numbering, ledgers in zip(
-            job.groupings, self._groups, self._ledgers, strict=True
-        ):
+        by_grouping, runs = [], 1
+        for columns, numbering, piles in zip(job.groupings, self._groups, self._piles, strict=True):
             raw, width = list(numbering), len(columns)
             values, number = settle(columns, [each[:width] for each in raw], job.edges)
-            refuse_measurements(columns, values, self.rows.read)
+            refuse_measurements(columns, values, rows.read)
             if job.roles.run:
                 names, run = settle([job.roles.run], [each[width:] for each in raw], {})
                 runs = len(names)
                 number = number.astype(np.intp) * runs + run
-            whole = Ledger.merged([ledger.renumbered(number, clusters) for ledger in ledgers])
-            ledgers.clear()
-            groupings.append(TalliedGrouping(columns, values, whole))
-        return TalliedTable(plan, groupings, runs, self.rows)
+            ledgers = [pile.drain(number, clusters) for pile in piles]
+            by_grouping.append([TalliedGrouping(columns, values, each) for each in ledgers])
+        first, *rest = zip(*by_grouping, strict=True)
+        rivals = [
+            TalliedRival(plan, own, [grouping.ledger for grouping in joint])
+            for plan, own, joint in zip(plans[1:], rest, rest[len(job.rivals) :], strict=False)
+        ]
+        return TalliedTable(plans[0], first, runs, rows, rivals)

@@ -8,9 +8,10 @@ from shiftaudit.results.scores import Grouped, Key, Score
 class Difference(Score, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """A model's score less the baseline's on the same rows, with its own 95% interval."""
 
-    #: Two-sided, and corrected for the number of groups and models.
+    #: Two-sided.
     p_value: float | None
-    p_uncorrected: float | None
+    #: The same, corrected for the number of groups and models.
+    p_adjusted: float | None
     #: One-sided, that the model is the worse of the two, and corrected likewise.
     p_worse: float | None
 

@@ -19,7 +19,7 @@ class Slice(Scored, frozen=True, kw_only=True):
     #: How many standard errors its mean loss lies above that of the other rows.
     excess: float
     #: One-sided, and corrected for the number of rules that could have been confirmed.
-    p_value: float
+    p_adjusted: float
 
 
 class Slices(msgspec.Struct, frozen=True, kw_only=True):

@@ -27,8 +27,7 @@ _REAL = 0.05
 
 def view(record: Record[Comparison]) -> View:
     result = record.result
-    of_amounts = record.settings.get("task") == "regression" and "lower" not in record.settings
-    of_amounts |= "task" not in record.settings and result.first.primary == "mean"
+    of_amounts = record.settings.get("task") == "regression" or result.first.primary == "mean"
     counts = ("better", "worse") if of_amounts else ("fixed", "broken")
     blocks: list[Block] = [_ranking(result)]
     for model in result.models:
@@ -121,7 +120,7 @@ def _against(
 
     def tone(change: Change) -> Tone:
         was, is_now = before[identity(change.key)], now[identity(change.key)]
-        p, scale = change.differences[metric].p_value, model.scales[metric]
+        p, scale = change.differences[metric].p_adjusted, model.scales[metric]
         if change.excluded:
             return "muted"
         if p is None or p > _REAL or was is None or is_now is None:
@@ -171,7 +170,7 @@ def _tally(tones: list[Tone]) -> str:
 
 
 def _difference_cells(difference: Difference, like: float | None) -> list[Cell]:
-    value, p = difference.value, difference.p_value
+    value, p = difference.value, difference.p_adjusted
     sign = "+" if value is not None and value > 0 else ""
     return [
         Cell(sign + number(value, like), value),
@@ -212,4 +211,5 @@ _TIDY = {
     "difference_low": "low",
     "difference_high": "high",
     "p_value": "p_value",
+    "p_adjusted": "p_adjusted",
 }

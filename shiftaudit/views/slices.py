@@ -1,5 +1,6 @@
 """The view of `slices`."""
 
+from shiftaudit.gates.slices import slice_limit
 from shiftaudit.results.record import Record
 from shiftaudit.results.slices import Slice, Slices
 from shiftaudit.results.wording import interval, number, percent, score_text
@@ -16,7 +17,7 @@ from shiftaudit.views.blocks import (
     TidyRow,
     View,
 )
-from shiftaudit.views.grouped import as_interval, cell, limit_of
+from shiftaudit.views.grouped import as_interval, cell
 from shiftaudit.views.tidy import tidy_scored
 
 
@@ -56,7 +57,7 @@ def _headline(result: Slices) -> str:
 
 def _chart(record: Record[Slices]) -> IntervalChart:
     result, metric = record.result, record.result.primary
-    overall, limit = result.overall.metrics[metric].value, limit_of(record.settings, result)
+    overall, limit = result.overall.metrics[metric].value, slice_limit(result, record.settings)
     like = result.slices[0].metrics[metric].value
     others = [name for name in result.overall.metrics if name != metric]
 
@@ -100,4 +101,4 @@ def tidy(result: Slices) -> list[TidyRow]:
     return rows + [row | dict.fromkeys(_FIGURES) for row in whole]
 
 
-_FIGURES = ("rows", "share_of_rows", "share_of_errors", "excess", "p_value")
+_FIGURES = ("rows", "share_of_rows", "share_of_errors", "excess", "p_adjusted")

@@ -4,8 +4,8 @@ from shiftaudit.api.calling import as_function
 from shiftaudit.api.command import Audit
 from shiftaudit.gates.slices import judge
 from shiftaudit.options.slices import SlicesOptions
-from shiftaudit.results.slices import Slices
 from shiftaudit.results.record import Findings
+from shiftaudit.results.slices import Slices
 from shiftaudit.views.slices import tidy, view
 
 

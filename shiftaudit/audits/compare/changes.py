@@ -1,0 +1,145 @@
+"""What each model changes against the first, group by group."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from shiftaudit.metrics.catalogue import Metric
+from shiftaudit.metrics.differences import Pairing, paired_difference
+from shiftaudit.metrics.measured import plain
+from shiftaudit.metrics.pairs import fixed_and_broken
+from shiftaudit.metrics.streaming import TalliedRival, TalliedTable
+from shiftaudit.results.compare import Change, Changes, Difference
+from shiftaudit.results.scores import Grouped, Key, identity
+from shiftaudit.runtime.arrays import Bools, Floats, Ints
+from shiftaudit.stats.intervals import TAIL
+from shiftaudit.stats.multiplicity import holm
+
+_FIELDS = ("value", "low", "high", "se", "n_effective", "p_value", "p_worse")
+_VALUE, _P_VALUE, _P_WORSE = map(_FIELDS.index, ("value", "p_value", "p_worse"))
+
+
+@dataclass(frozen=True, slots=True)
+class _Figures:
+    """One model's, for all the rows and then for each group of each grouping."""
+
+    sizes: Ints
+    #: Rows fixed and broken, if the table shows which are right.
+    counts: Ints | None
+    #: Metrics by `_FIELDS` by groups, with the p-values not yet corrected.
+    differences: Floats
+    reasons: Sequence[str]
+
+    @classmethod
+    def of(cls, tallied: TalliedTable, rival: TalliedRival, metrics: Sequence[Metric]) -> Self:
+        runs, sizes, counts, differences = tallied.runs, [], [], []
+        pairings = [
+            (Pairing(first.ledger, second.ledger, joint), len(first.values))
+            for first, second, joint in zip(
+                tallied.groupings, rival.groupings, rival.joint, strict=True
+            )
+        ]
+        overall = pairings[0][0].renumbered(np.arange(pairings[0][1] * runs) % runs)
+        for pairing, count in [(overall, 1), *pairings]:
+            sizes.append(pairing.joint.sizes(count * runs).reshape(count, runs).sum(axis=1))
+            if rows := fixed_and_broken(pairing.joint, count * runs):
+                counts.append(np.reshape(rows, (2, count, runs)).sum(axis=2))
+            found = [_difference(pairing, count, metric, runs) for metric in metrics]
+            differences.append([figures for figures, _ in found])
+        return cls(
+            np.concatenate(sizes),
+            np.hstack(counts) if counts else None,
+            np.concatenate(differences, axis=2),
+            [reason for _, reason in found],
+        )
+
+
+def _difference(pairing: Pairing, count: int, metric: Metric, runs: int) -> tuple[Floats, str]:
+    found, p_worse = paired_difference(pairing, count, metric, runs)
+    value, scale = found.value, metric.scale
+    width = (
+        np.inf if scale.minimum is None or scale.maximum is None else scale.maximum - scale.minimum
+    )
+    low, high = found.test.bounds(TAIL)
+    low, high = np.minimum(np.fmax(low, -width), value), np.maximum(np.fmin(high, width), value)
+    figures = np.stack(
+        [value, low, high, found.se, found.n_effective, found.test.p_either, p_worse]
+    )
+    return np.where(np.isnan(value), np.nan, figures), f"{found.reason}, for one model or both"
+
+
+def find_changes(
+    tallied: TalliedTable, metrics: Sequence[Metric], models: Sequence[Grouped]
+) -> list[Changes]:
+    """For each model but the first. A metric's tests, in all groups and models, are one family."""
+    keys: list[Key] = [{}]
+    keys += [dict(zip(g.columns, v, strict=True)) for g in tallied.groupings for v in g.values]
+    figures = [_Figures.of(tallied, rival, metrics) for rival in tallied.rivals]
+    ids = list(map(identity, keys))
+    ranked = [{identity(group.key): group for group in model.groups} for model in models]
+    excluded = [[None, *(groups[each].excluded for each in ids[1:])] for groups in ranked[1:]]
+    tested = np.array([[why is None for why in own] for own in excluded])
+    every = np.stack([each.differences for each in figures], axis=2)
+    adjusted = np.stack(
+        [[_corrected(own[p], tested) for p in (_P_VALUE, _P_WORSE)] for own in every]
+    )
+    every[:, _P_WORSE] = adjusted[:, 1]
+    every = np.concatenate([every, adjusted[:, :1]], axis=1)
+
+    changes, primary = [], metrics[0]
+    for index, own in enumerate(figures):
+        by_metric = [_records(*each) for each in zip(every[:, :, index], own.reasons, strict=True)]
+        counts = [[None] * len(keys)] * 2 if own.counts is None else own.counts.tolist()
+        names = [metric.name for metric in metrics]
+        overall, *groups = (
+            Change(
+                key=key,
+                n=size,
+                fixed=fixed,
+                broken=broken,
+                differences=dict(zip(names, differences, strict=True)),
+                excluded=why,
+            )
+            for key, size, fixed, broken, why, *differences in zip(
+                keys, own.sizes.tolist(), *counts, excluded[index], *by_metric, strict=True
+            )
+        )
+        before = np.array([ranked[0][each].metrics[primary.name].value for each in ids[1:]], float)
+        harm = _harm(primary, before, own.differences[0, _VALUE, 1:])
+        order = np.lexsort((-harm, ~tested[index, 1:]))
+        changes.append(Changes(overall=overall, groups=[groups[n] for n in order.tolist()]))
+    return changes
+
+
+def _corrected(p_values: Floats, tested: Bools) -> Floats:
+    """Of models by groups. The first column, of all the rows, is a family of its own."""
+    p_values = np.where(tested, p_values, np.nan)
+    of_groups = holm(p_values[:, 1:].ravel()).reshape(len(p_values), -1)
+    return np.column_stack([holm(p_values[:, 0]), of_groups])
+
+
+def _harm(metric: Metric, before: Floats, difference: Floats) -> Floats:
+    if metric.scale.direction == "zero":
+        return np.abs(before + difference) - np.abs(before)
+    return difference * metric.scale.badness(1.0)
+
+
+def _records(figures: Floats, reason: str) -> list[Difference]:
+    return [
+        Difference(
+            value=value,
+            low=low,
+            high=high,
+            se=se,
+            n_effective=n,
+            p_value=p_value,
+            p_adjusted=p_adjusted,
+            p_worse=p_worse,
+            reason=reason if value is None else None,
+        )
+        for value, low, high, se, n, p_value, p_worse, p_adjusted in zip(
+            *map(plain, figures), strict=True
+        )
+    ]

@@ -1,0 +1,269 @@
+"""Models from other files, or from other rows of a long table, lined up case by case."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from shiftaudit.audits.compare.entrants import (
+    Entrant,
+    in_columns,
+    require_model,
+    scores_by_model,
+    too_few,
+)
+from shiftaudit.audits.compare.matching import Side, cell_text, disagreeing, partners
+from shiftaudit.metrics.catalogue import may_use_scores
+from shiftaudit.options.compare import CompareOptions
+from shiftaudit.options.kinds import split_pair
+from shiftaudit.results.record import Input
+from shiftaudit.runtime.arrays import Floats, Ints
+from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.tables.filtering import rows_meeting
+from shiftaudit.tables.roles import Roles, find_roles
+from shiftaudit.tables.source import Source, open_source
+from shiftaudit.tables.table import Table
+from shiftaudit.tables.where import parse_rules
+
+#: More than this, and the column is surely not the one that names models.
+_MOST_MODELS = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Joined(Entrant):
+    table: Table
+
+
+@dataclass(slots=True)
+class Lineup:
+    """Every model's table has the same cases in the same order as `cases`."""
+
+    cases: Table
+    #: The label, weight, cluster and run, which all the models share.
+    shared: Roles
+    #: What is taken from `cases` for every model.
+    common: Sequence[str]
+    models: list[Joined] = field(default_factory=list)
+    inputs: list[Input] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, name: str, roles: Roles, table: Table, names: dict[str, str]) -> None:
+        """`names` are its own names for those of the common columns that it has."""
+        for ours, theirs in names.items():
+            rows = disagreeing(self.cases, ours, table, theirs)
+            if not len(rows):
+                continue
+            one, other = (
+                f"{cell_text(each, column, int(rows[0]))!r} at {each.locate(int(rows[0]))}"
+                for each, column in ((self.cases, ours), (table, theirs))
+            )
+            found = f"{ours!r} differs for {name} in {counted(len(rows), 'row')}: {one}, {other}."
+            if ours == self.shared.label:
+                raise InputError(
+                    f"The label {found} Check that the rows are paired rightly, and come from "
+                    "one version of the data."
+                )
+            self.notes.append(f"{found} The first is used for every model.")
+        columns = {**table.columns, **{name: self.cases.columns[name] for name in self.common}}
+        beside = _Beside(
+            table.origin, columns, table.spans, table.places, self.cases.filtered, lineup=self
+        )
+        self.models.append(Joined(name, _with_outputs(self.shared, roles), beside))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Beside(Table):
+    """A model's columns and the common ones, whose numbers are read as their own file has them."""
+
+    lineup: Lineup
+    #: Which of the cases these rows are; `None` for all.
+    cases: Ints | None = None
+
+    def numbers(self, column: str) -> Floats:
+        if column not in self.lineup.common:
+            return super().numbers(column)
+        cases = self.lineup.cases
+        return (cases if self.cases is None else cases.take(self.cases)).numbers(column)
+
+    def take(self, rows: Ints) -> Table:
+        taken = super().take(rows)
+        assert isinstance(taken, _Beside)
+        return replace(taken, cases=rows if self.cases is None else self.cases[rows])
+
+
+def _with_outputs(shared: Roles, own: Roles) -> Roles:
+    outputs = ("pred", "score", "lower", "upper", "value", "score_is_spare")
+    return replace(shared, stacked=False, **{name: getattr(own, name) for name in outputs})
+
+
+def _has_outputs(roles: Roles) -> bool:
+    return bool(roles.pred or roles.score or roles.value or roles.lower)
+
+
+def _common(roles: Roles, grouped: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys([*_with_outputs(roles, Roles()).columns, *grouped]))
+
+
+def _ids(source: Source, options: CompareOptions) -> list[str]:
+    if bool(options.id) == options.pair_by_position:
+        raise InputError(
+            "Say how the models' rows are paired: by the column that identifies a case, with "
+            "--id, or else by their order, with --pair-by-position. Give one of the two."
+        )
+    named = [column for text in options.id for column in source.resolve_list(text, "--id")]
+    if named and options.repeat_column:
+        named.append(source.resolve(options.repeat_column, "--repeat-column"))
+    return list(dict.fromkeys(named))
+
+
+def _own_roles(source: Source, options: CompareOptions, name: str, **columns: object) -> Roles:
+    scores = scores_by_model(options, source)
+    own = options.of_model(score=scores.get(name) or scores.get(None), **columns)
+    return find_roles(source, own, required=False, with_scores=may_use_scores(options.metric))
+
+
+def _single(options: CompareOptions) -> dict[str, str]:
+    """The output columns that every model has under the same name."""
+    given = {"pred": options.pred, "value": options.value}
+    if len(options.pred) > 1 or len(options.value) > 1:
+        raise InputError("With --model-column, every model's output is in one column. Name one.")
+    return {role: columns[0] for role, columns in given.items() if columns}
+
+
+def _check(lineup: Lineup, source: Source, options: CompareOptions) -> Lineup:
+    names = [model.name for model in lineup.models]
+    if len(names) < 2:
+        raise too_few(names, source)
+    for name in filter(None, scores_by_model(options, source)):
+        require_model(name, names, "--score")
+    return lineup
+
+
+def _shared_roles(source: Source, options: CompareOptions, own: Roles) -> Roles:
+    """Labels are needed unless the models come with ready results."""
+    if own.label is None and not options.value:
+        find_roles(source, options.of_model(), from_model=True)
+    return own
+
+
+def from_rows(source: Source, options: CompareOptions, grouped: Sequence[str]) -> Lineup:
+    """The models of a long table, in the order in which they first appear."""
+    column = source.resolve(str(options.model_column), "--model-column")
+    ids, single = _ids(source, options), _single(options)
+    if column in (*ids, *grouped):
+        raise InputError(f"{column!r} names the models, so it cannot be in --id or --by as well.")
+    by_name = {
+        name: _own_roles(source, options, name or "", **single)
+        for name in (None, *scores_by_model(options, source))
+    }
+    roles = _shared_roles(source, options, by_name[None])
+    common = _common(roles, grouped)
+    table = source.read([column, *ids, *common, *(c for r in by_name.values() for c in r.columns)])
+    models = table.categories(column)
+    if None in models.values:
+        row = int(np.argmax(models.codes == len(models.values) - 1))
+        raise InputError(f"{table.locate(row)}: the model {column!r} is missing. Fill it in.")
+    if len(models.values) > _MOST_MODELS:
+        raise InputError(
+            f"--model-column {column} names {len(models.values):,} models, and the limit is "
+            f"{_MOST_MODELS}. Check the column, or keep fewer with --where."
+        )
+    rows = {str(name): np.flatnonzero(models.codes == n) for n, name in enumerate(models.values)}
+    sides = {
+        name: Side(f"The model {name!r}", table.take(rows[name]), ids)
+        for name in sorted(rows, key=lambda name: rows[name][0])
+    }
+    first = next(iter(sides.values()))
+    lineup = Lineup(first.table, roles, common)
+    for name, side in sides.items():
+        own = by_name.get(name, roles)
+        _require_outputs(own, source.name)
+        if side is first:
+            lineup.add(name, own, first.table, {})
+        else:
+            lineup.add(name, own, side.table.take(partners(first, side)), {c: c for c in common})
+    return _check(lineup, source, options)
+
+
+def from_files(source: Source, options: CompareOptions, grouped: Sequence[str]) -> Lineup:
+    """The rows that --where removes from the main table need no partner, but may have one."""
+    unfiltered = options.replace(where=None)
+    whole = open_source(unfiltered) if options.where else source
+    others = [
+        (name, open_source(unfiltered.replace(as_text=None), [data]))
+        for name, data in map(_named_table, options.with_)
+    ]
+    entrants = _main_models(whole, options, dict(others))
+    shared = _shared_roles(whole, options, entrants[0].roles)
+    ids, common = _ids(whole, options), _common(shared, grouped)
+    rule = [
+        replace(c, column=whole.resolve(c.column, "--where")) for c in parse_rules(options.where)
+    ]
+    outputs = [column for entrant in entrants for column in entrant.roles.columns]
+    table = whole.read([*ids, *common, *outputs, *(condition.column for condition in rule)])
+    kept, cases = rows_meeting(table, rule), table
+    source.require_rows(int(kept.sum()))
+    if not kept.all():
+        cases = replace(table.take(np.flatnonzero(kept)), filtered=int((~kept).sum()))
+    lineup = Lineup(cases, shared, common, notes=whole.notes.copy())
+    for entrant in entrants:
+        if _has_outputs(entrant.roles):
+            lineup.add(entrant.name, entrant.roles, cases, {})
+    for name, other in others:
+        roles = _roles_in_file(other, options, name)
+        names = {column: own for column in common if (own := other.find(column))}
+        if shared.label and roles.label:
+            names[shared.label] = roles.label
+        own_ids = _ids(other, options)
+        own = other.read([*own_ids, *names.values(), *roles.columns])
+        rows = partners(Side(whole.name, table, ids), Side(other.name, own, own_ids), kept)
+        lineup.add(name, roles, own.take(rows), names)
+        left_out = {"--where": own.rows - len(rows)} if own.rows > len(rows) else {}
+        lineup.inputs.append(Input(name=other.name, rows=own.rows, role="with", left_out=left_out))
+        lineup.notes += other.notes
+    return _check(lineup, source, options)
+
+
+def _named_table(given: str | tuple[object, object]) -> tuple[str, object]:
+    if isinstance(given, tuple):
+        return str(given[0]), given[1]
+    return split_pair(given, "--with", "new=new.csv")
+
+
+def _main_models(
+    source: Source, options: CompareOptions, others: Mapping[str, Source]
+) -> list[Entrant]:
+    """A lone one is called after its column if only this table has that, or else after its file."""
+    if len(options.pred) > 1 or len(options.value) > 1:
+        scores = [text for text in options.score if text.partition("=")[0].strip() not in others]
+        return in_columns(source, options.replace(score=scores))
+    single, first = _single(options), options.data[0]
+    is_file = isinstance(first, str | os.PathLike) and first != "-"
+    name = Path(first).stem if is_file and Path(first).stem not in others else "baseline"
+    for role, column in list(single.items()):
+        if not any(other.find(column) for other in others.values()):
+            name = column
+        elif not source.find(column):
+            del single[role]
+    return [Entrant(name, _own_roles(source, options, name, **single))]
+
+
+def _roles_in_file(source: Source, options: CompareOptions, name: str) -> Roles:
+    """Its output is in a column named as the model, or as in the main table, or as usual."""
+    role, given = ("value", options.value) if options.value else ("pred", options.pred)
+    column = next(filter(source.find, [name, *given]), None)
+    label = options.label and source.find(options.label)
+    own = options.replace(label=label, weight=None, cluster=None, repeat_column=None)
+    roles = _own_roles(source, own, name, **{role: column})
+    _require_outputs(roles, source.name)
+    return replace(roles, label=label) if options.label else roles
+
+
+def _require_outputs(roles: Roles, where: str) -> None:
+    if not _has_outputs(roles):
+        raise InputError(
+            f"{where} has no prediction column by a usual name, such as y_pred. "
+            "Name it with --pred, --score or --value."
+        )
