@@ -8,7 +8,7 @@ from shiftaudit.render.common import shortened
 from shiftaudit.views.blocks import CurveChart, Interval, Mark, Point
 
 #: How many typical spans a bound may lie beyond the values before it runs off the axis.
-_REACH = 3
+_SLACK = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,12 @@ def round_axis(values: Iterable[float | None], steps: int) -> Axis:
     return Axis(first * step, last * step, ticks)
 
 
-def score_axis(scores: Sequence[Interval | Point], marks: Sequence[Mark], steps: int) -> Axis:
+def score_axis(
+    scores: Sequence[Interval | Point],
+    marks: Sequence[Mark],
+    steps: int,
+    reach: Sequence[float] = (),
+) -> Axis:
     """An axis for scores with intervals, where one vast interval cannot flatten the rest."""
     values = _finite(score.y if isinstance(score, Point) else score.value for score in scores)
     values += _finite(mark.at for mark in marks)
@@ -55,9 +60,9 @@ def score_axis(scores: Sequence[Interval | Point], marks: Sequence[Mark], steps:
     widths = sorted(s.high - s.low for s in scores if s.low is not None and s.high is not None)
     if values and widths:
         low, high = min(values), max(values)
-        reach = _REACH * max(high - low, widths[(len(widths) - 1) // 2])
-        bounds = [min(high + reach, max(low - reach, bound)) for bound in bounds]
-    return round_axis(values + bounds, steps)
+        slack = _SLACK * max(high - low, widths[(len(widths) - 1) // 2])
+        bounds = [min(high + slack, max(low - slack, bound)) for bound in bounds]
+    return round_axis([*values, *bounds, *reach], steps)
 
 
 def x_axis(chart: CurveChart, steps: int) -> Axis:

@@ -118,6 +118,10 @@ class CurveChart:
     x_labels: Sequence[str] = ()
     x_marks: Sequence[Mark] = ()
     y_marks: Sequence[Mark] = ()
+    #: Values that the y axis must reach, so that charts side by side can share a scale.
+    y_reach: Sequence[float] = ()
+    #: What the key calls the points that are singled out.
+    singled_out: str = ""
     #: False for the many small charts that only a page has room for.
     essential: bool = True
 

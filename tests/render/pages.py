@@ -113,6 +113,7 @@ def timeline(labels):
         y_axis="rmse",
         curves=[Curve("rmse", points)],
         x_labels=labels,
+        singled_out="in alarm",
         x_marks=[Mark("first alarm", math.ceil(0.8 * len(labels)), "bad")],
         y_marks=[Mark("reference", 2)],
     )

@@ -153,11 +153,22 @@ def test_a_curve_passes_through_its_points():
     assert line_with("0.2 ┤", text).index("●") == ticks[-1]
 
 
+def test_curves_that_coincide_both_show():
+    points = curves_chart().curves[0].points
+    chart = replace(curves_chart(), curves=[Curve("a", points), Curve("b", points)])
+    text = as_text([page_of(chart)])
+    assert text.count("●") == text.count("◆") == len(points) + 1
+
+
 def test_a_timeline_shows_its_labels_and_alarms_only_from_the_first():
     text = as_text([page_of(timeline([f"day {i}" for i in range(500)]), gates=[])])
     plot = [line for line in text.splitlines() if "│" in line or "┤" in line]
-    assert "day 0" in text
+    assert all(label in text for label in ("day 0", "day 499", "✗ in alarm"))
     assert min(line.index("✗") for line in plot if "✗" in line) == plot[-1].index("┊")
+
+
+def test_an_axis_reaches_as_far_as_it_is_told():
+    assert "0.0 ┤" in as_text([page_of(replace(curves_chart(), y_reach=[0, 1]))])
 
 
 def test_page_only_charts_take_their_heading_with_them():

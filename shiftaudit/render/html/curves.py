@@ -46,7 +46,7 @@ class Figure(NamedTuple):
 def figure(chart: CurveChart) -> Figure:
     curves = chart.curves[:_MOST_CURVES]
     points = [point for curve in curves for point in curve.points]
-    up = score_axis(points, chart.y_marks, steps=4 if chart.essential else 3)
+    up = score_axis(points, chart.y_marks, steps=4 if chart.essential else 3, reach=chart.y_reach)
     label = max(map(len, chart.x_labels), default=4)
     across = x_axis(chart, steps=max(2, (78 if chart.essential else 28) // (label + 3)))
     traces = [_trace(curve, chart, across, up) for curve in curves]

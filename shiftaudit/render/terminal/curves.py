@@ -8,7 +8,7 @@ from shiftaudit.render.common import and_more
 from shiftaudit.render.terminal.screen import Screen, width_of
 from shiftaudit.views.blocks import CurveChart, Point
 
-_HEIGHT = 10
+_HEIGHT = 11
 _WIDEST = 90
 _MARKERS = "●◆▲■○"
 #: Columns from one marker to the next on a dense curve.
@@ -70,7 +70,14 @@ class _Plot:
         for point in points:
             column = self.column(point.x)
             if point.y is not None and column - last >= _MARKER_GAP:
-                self.cells[self.row(heights[column])][column] = glyph, style
+                # Where curves coincide, a marker steps aside along its line.
+                for near in (column, column + 1, column - 1, column + 2, column - 2):
+                    if (
+                        near in heights
+                        and self.cells[self.row(heights[near])][near][0] not in _MARKERS
+                    ):
+                        self.cells[self.row(heights[near])][near] = glyph, style
+                        break
                 last = column
 
 
@@ -79,7 +86,10 @@ def curve_lines(chart: CurveChart, screen: Screen) -> list[str]:
     points = [point for curve in curves for point in curve]
     if all(point.y is None for point in points):
         return []
-    up = score_axis(points, chart.y_marks, steps=4)
+    if len(curves) > 1:
+        # Their bands are not drawn, so they get no room.
+        points = [Point(x=point.x, y=point.y) for point in points]
+    up = score_axis(points, chart.y_marks, steps=4, reach=chart.y_reach)
     margin = max(len(text) for _, text in up.ticks) + 2
     width = min(_WIDEST, screen.width - margin - 3)
     label = max((width_of(screen.clean(text)) for text in chart.x_labels), default=7)
@@ -115,15 +125,16 @@ def _draw(
         key.append(("┊", mark.tone, mark.label))
     for number in reversed(range(len(curves))):
         plot.line(curves[number], f"curve {number}")
-    for number in reversed(range(len(curves))):
-        marked = len(curves) > 1 or len(curves[0]) * _MARKER_GAP <= plot.width
+    for number, curve in enumerate(curves):
+        marked = len(curves) > 1 or len(curve) * _MARKER_GAP <= plot.width
         if marked:
-            plot.markers(curves[number], _MARKERS[number], f"curve {number}")
+            plot.markers(curve, _MARKERS[number], f"curve {number}")
         glyph = _MARKERS[number] if marked else "─"
-        key.insert(0, (glyph, f"curve {number}", chart.curves[number].label))
-    for point in (point for curve in curves for point in curve):
-        if point.tone == "bad" and point.y is not None:
-            plot.cells[plot.row(point.y)][plot.column(point.x)] = "✗", "bad"
+        key.insert(number, (glyph, f"curve {number}", chart.curves[number].label))
+    singled = [(p.x, p.y) for curve in curves for p in curve if p.tone == "bad" and p.y is not None]
+    for x, y in singled:
+        plot.cells[plot.row(y)][plot.column(x)] = "✗", "bad"
+    key.append(("✗", "bad", chart.singled_out if singled else ""))
     return [*key, ("…", "muted", and_more(len(chart.curves) - len(curves), "curve"))]
 
 
