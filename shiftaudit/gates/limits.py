@@ -12,7 +12,7 @@ from shiftaudit.gates.common import (
 )
 from shiftaudit.options.gating import GapOptions, LimitOptions
 from shiftaudit.results.record import Gate
-from shiftaudit.results.scores import Grouped, Scale, key_text
+from shiftaudit.results.scores import Grouped, Scale, Score, key_text
 from shiftaudit.results.wording import distinctly, interval, number
 from shiftaudit.runtime.errors import InputError
 
@@ -85,13 +85,12 @@ def _limit_gate(grouped: Grouped, limit: Limit) -> Gate:
         others = [key_text(g.key) for g in field.groups[1:] if limit.is_broken_by(g.value)]
         if others:
             failures.append(f"Also {limit.side} it: {some(others)}.")
-        failures.append(_noise(grouped, limit))
+        failures.append(noise_sentence(grouped.worst[metric], limit))
     passing = f"The worst group, {name}, has {metric} {value}; the limit is {at}{size}."
     return verdict(limit.name, [*failures, *field.problems], passing)
 
 
-def _noise(grouped: Grouped, limit: Limit) -> str:
-    worst = grouped.worst[grouped.primary]
+def noise_sentence(worst: Score, limit: Limit) -> str:
     best_case = worst.high if limit.scale.improves_upward(worst.value or 0.0) else worst.low
     if best_case is not None and limit.is_broken_by(best_case):
         return "That is more than sampling noise."

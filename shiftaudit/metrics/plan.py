@@ -1,6 +1,6 @@
 """How a table is to be scored: its columns' roles, its task, and the metrics that suit them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from shiftaudit.metrics.catalogue import Metric, choose_metrics, family_of, may_use_scores
 from shiftaudit.options.scoring import ScoreOptions
+from shiftaudit.results.record import Input
 from shiftaudit.tables.extraction import Reading, extract
 from shiftaudit.tables.groupings import read_grouping
 from shiftaudit.tables.inference import infer_task
@@ -21,6 +22,13 @@ from shiftaudit.tables.task import Need, Task
 def scored_roles(source: Source, options: ScoreOptions) -> Roles:
     """The roles in a table of predictions, without a score column that no metric would read."""
     return find_roles(source, options, with_scores=may_use_scores(options.metric))
+
+
+def input_of(table: Table, left_out: Mapping[str, int] | None = None, role: str = "data") -> Input:
+    """A table's entry in the report, with the rows that `--where` and the audit left out."""
+    counts = {"--where": table.filtered, **(left_out or {})}
+    nonzero = {reason: count for reason, count in counts.items() if count}
+    return Input(name=table.name, rows=table.rows + table.filtered, role=role, left_out=nonzero)
 
 
 @dataclass(frozen=True, slots=True)
