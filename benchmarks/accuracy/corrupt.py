@@ -24,7 +24,7 @@ def wine_errors(path, seeds):
     training, test, features = wine[::2], wine[1::2], list(wine.columns[:-1])
     model = make_pipeline(StandardScaler(), Ridge()).fit(training[features], training.quality)
     clean = np.mean((model.predict(test[features]) - test.quality) ** 2)
-    found = {s: (np.sqrt(clean + s**2 * np.sum(model[-1].coef_**2)), []) for s in (0, *STRENGTHS)}
+    found = {s: (np.sqrt(clean + s**2 * np.sum(model[-1].coef_ ** 2)), []) for s in (0, *STRENGTHS)}
     for seed in seeds:
         report = shiftaudit.corrupt(
             test,

@@ -74,7 +74,9 @@ CASES = [
         peer("plain loop", 2, "--repeats", 4),
         "small",
     ),
-    Case("50k rows, 105 curves", "corrupt", table("plain", 50_000), ONE_DRAW, peer("plain loop", 2)),
+    Case(
+        "50k rows, 105 curves", "corrupt", table("plain", 50_000), ONE_DRAW, peer("plain loop", 2)
+    ),
     # These two differ in the number of curves alone, and so show what that does to memory.
     Case(
         "500k rows, 21 noise curves",
@@ -88,11 +90,38 @@ CASES = [
         "500k rows, 105 curves", "corrupt", LARGE, ONE_DRAW, peer(*ALONE, "--predict-only"), "large"
     ),
     Case("5k rows, HTML", "corrupt", table("plain", 5000), SAVED | {"output": "report.html"}),
-    Case("5k rows, gbm, augmented", "corrupt", table("plain", 5000), {"model": "gbm", "augment": "noise", "corruption": "noise"}),
-    Case("5k rows, 1,000 features", "corrupt", table("wide", 5000, features=1000), {"corruption": "noise"}),
-    Case("50k rows, 1,000 groups", "corrupt", table("g1k", 50_000, groups=1000), ONE_DRAW | {"by": "group"}),
-    Case("500k rows, 100,000 groups", "corrupt", table("g100k", 500_000, groups=100_000), FEW | {"by": "group", "corruption": "noise"}, size="large"),
-    Case("500k rows, 100,000 clusters", "corrupt", table("g100k", 500_000, groups=100_000), FEW | {"cluster": "group"}, size="large"),
+    Case(
+        "5k rows, gbm, augmented",
+        "corrupt",
+        table("plain", 5000),
+        {"model": "gbm", "augment": "noise", "corruption": "noise"},
+    ),
+    Case(
+        "5k rows, 1,000 features",
+        "corrupt",
+        table("wide", 5000, features=1000),
+        {"corruption": "noise"},
+    ),
+    Case(
+        "50k rows, 1,000 groups",
+        "corrupt",
+        table("g1k", 50_000, groups=1000),
+        ONE_DRAW | {"by": "group"},
+    ),
+    Case(
+        "500k rows, 100,000 groups",
+        "corrupt",
+        table("g100k", 500_000, groups=100_000),
+        FEW | {"by": "group", "corruption": "noise"},
+        size="large",
+    ),
+    Case(
+        "500k rows, 100,000 clusters",
+        "corrupt",
+        table("g100k", 500_000, groups=100_000),
+        FEW | {"cluster": "group"},
+        size="large",
+    ),
     Case(
         "4M predictions, 1,000 classes",
         "corrupt",

@@ -34,7 +34,7 @@ def _gated(curve: Curve, up_to: float | None) -> list[Point]:
     points = sorted(curve.points, key=lambda point: abs(point.strength))
     if up_to is None:
         return points
-    reach = next((abs(p.strength) for p in points if abs(p.strength) >= up_to), up_to)
+    reach = up_to and next((abs(p.strength) for p in points if abs(p.strength) >= up_to), up_to)
     return [point for point in points if abs(point.strength) <= reach]
 
 
@@ -120,13 +120,13 @@ def _baseline_gates(now: Robustness, before: Robustness, options: CorruptOptions
     allowed = options.max_drop or 0.0
     problems = _problems(now)
     gates = [_drop_gate("max-drop", now, before, allowed, options.beyond_noise, problems)]
-    if any(curve.worst_group for curve in now.curves):
+    if now.groups and before.groups:
         allowed = allowed if options.max_group_drop is None else options.max_group_drop
-        if now.groups and before.groups:
-            # The clean rows show whether a group has gone.
-            on_groups = options.replace(max_drop=allowed, max_group_drop=None)
-            (clean,) = drop_gates(now.groups, before.groups, on_groups)
-            problems = problems if clean.passed else [f"Clean rows: {clean.reason}", *problems]
+        # The clean rows show whether a group has gone.
+        on_groups = options.replace(max_drop=allowed, max_group_drop=None)
+        (clean,) = drop_gates(now.groups, before.groups, on_groups)
+        problems = problems if clean.passed else [f"Clean rows: {clean.reason}", *problems]
+        problems = [*problems, *_stale_worst_groups(now.groups, before)]
         gates.append(
             _drop_gate("max-group-drop", now, before, allowed, options.beyond_noise, problems)
         )
@@ -150,6 +150,17 @@ def _require_comparable(now: Robustness, before: Robustness) -> None:
     grouped = [any(curve.worst_group for curve in each.curves) for each in (now, before)]
     if grouped[0] != grouped[1]:
         raise InputError(f"Only one of this run and the baseline has --by. {_REMEDY}")
+    if grouped[0] and not (now.groups and before.groups):
+        raise InputError("To hold groups to a baseline, both tables need rows of strength 0.")
+
+
+def _stale_worst_groups(now: Grouped, before: Robustness) -> list[str]:
+    """A report keeps only each point's worst group, so it cannot be read again without that one."""
+    ranked = {key_text(group.key) for group in now.groups if group.excluded is None}
+    worst = (point.worst for curve in before.curves for point in curve.points)
+    stale = sorted({key_text(each.key) for each in worst if each and each.key} - ranked)
+    text = f"The baseline's curves rest on {some(stale)}, which this run does not rank. {_REMEDY}"
+    return [text] if stale else []
 
 
 def _drop_gate(

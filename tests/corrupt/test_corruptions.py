@@ -121,10 +121,14 @@ def test_a_list_column_is_one_sensor():
     packed = pd.DataFrame({"vector": table[["a", "b"]].to_numpy().tolist(), "y_true": table.y_true})
 
     def found(data, *features):
-        report = run(data, strengths=1, repeats=1, corruption="missing,offset,noise,spike", clip=True)
+        report = run(
+            data, strengths=1, repeats=1, corruption="missing,offset,noise,spike", clip=True
+        )
         return [values(curve_of(report, name, *features)) for name in ("missing", "offset")]
 
-    for ours, apart in zip(found(packed, "vector"), found(table.drop(columns="idle"), "a", "b"), strict=True):
+    for ours, apart in zip(
+        found(packed, "vector"), found(table.drop(columns="idle"), "a", "b"), strict=True
+    ):
         assert ours == pytest.approx(apart)
 
 

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from benchmarks.accuracy.corrupt import coverage, wine_errors
-from shiftaudit.audits.corrupt import subject, tracing
+from shiftaudit.audits.corrupt import canvas, subject, tracing
 from shiftaudit.audits.corrupt.linear import LinearScores
 from tests.corrupt.helpers import (
     SLOPES,
@@ -149,6 +149,25 @@ def test_batching_and_skipping_rows_changes_nothing(monkeypatch, tiny_calls):
         monkeypatch.setattr(subject, "_FEWEST_ROWS_A_CALL", 150)
         monkeypatch.setattr(tracing, "_ROWS_TOGETHER", 600)
 
+    assert all_values(run(table, model=model, **options)) == pytest.approx(all_values(whole))
+    monkeypatch.setattr(canvas, "_MOST_VALUES", 0)
+    assert all_values(run(table, model=model, **options)) == pytest.approx(all_values(whole))
+
+
+def doubled_in_place(frame):
+    frame.iloc[:, 0] *= 2
+    return frame
+
+
+@pytest.mark.parametrize(
+    "step", [StandardScaler(copy=False), FunctionTransformer(doubled_in_place)]
+)
+def test_a_pipeline_that_writes_to_its_input_spoils_no_later_curve(step):
+    table = on_a_line(100)
+    model = make_pipeline(step, LinearRegression()).fit(table[list(SLOPES)].copy(), table.y_true)
+    options = {"corruption": "noise,missing", "repeats": 1}
+
+    whole = run(table, model=lambda frame: model.predict(frame), **options)
     assert all_values(run(table, model=model, **options)) == pytest.approx(all_values(whole))
 
 

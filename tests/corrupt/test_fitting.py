@@ -73,7 +73,9 @@ def test_saved_and_imported_models_are_used_as_they_are(cli):
     for name in ("model.skops", "served:predict"):
         done = cli("corrupt", "test.csv", "--model", name, "--corruption", "gain", "--json")
         assert done.json["result"]["clean"]["n"] == 400
-        assert done.json["result"]["clean"]["metrics"]["rmse"]["value"] == pytest.approx(10, abs=0.3)
+        assert done.json["result"]["clean"]["metrics"]["rmse"]["value"] == pytest.approx(
+            10, abs=0.3
+        )
 
 
 def test_a_robust_method_trains_on_the_groups():

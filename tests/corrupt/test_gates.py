@@ -95,6 +95,8 @@ def test_what_the_baseline_had_and_this_run_lacks_fails():
     assert not milder["passed"] and "In the baseline but not in this run" in milder["reason"]
     fewer = gates(table, where="site=far", **options)["max-group-drop"]
     assert not fewer["passed"] and "site=near" in fewer["reason"]
+    ignoring = gates(table, ignore_group="site=near", **options)["max-group-drop"]
+    assert not ignoring["passed"] and "rest on site=near" in ignoring["reason"]
 
 
 @pytest.mark.parametrize(

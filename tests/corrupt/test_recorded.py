@@ -37,7 +37,9 @@ def test_curves_start_from_the_clean_rows_however_they_are_marked(clean):
     assert values(fog) == pytest.approx({0: 0.9, 1: 0.88, 2: 0.8, 3: 0.6})
     assert (fog["knee"], blur["knee"]) == (pytest.approx(1 + 3 / 8), None)
     assert fog["area_lost"] == pytest.approx((0.02 + 0.1 + 0.3 / 2) / 3)
-    assert [point["worst"]["value"] for point in fog["points"]] == pytest.approx([0.8, 0.76, 0.6, 0.2])
+    assert [point["worst"]["value"] for point in fog["points"]] == pytest.approx(
+        [0.8, 0.76, 0.6, 0.2]
+    )
     assert fog["worst_group"]["knee"] == pytest.approx(1 + 1 / 16)
 
 

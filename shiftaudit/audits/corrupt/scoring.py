@@ -11,11 +11,12 @@ from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.metrics.estimate import Estimate
 from shiftaudit.metrics.evaluator import measure
 from shiftaudit.metrics.measured import Measured
-from shiftaudit.metrics.summary import MeasuredGrouping, summarise
+from shiftaudit.metrics.summary import MeasuredGrouping, worst_of
 from shiftaudit.options.corrupt import CorruptOptions
 from shiftaudit.results.corrupt import Point
-from shiftaudit.results.exclusions import Exclusions
-from shiftaudit.runtime.arrays import Floats, Ints
+from shiftaudit.results.exclusions import Exclusions, is_named
+from shiftaudit.results.scores import Worst
+from shiftaudit.runtime.arrays import Bools, Floats, Ints
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.stats.intervals import Bounds
 from shiftaudit.tables.groupings import Grouping
@@ -40,13 +41,17 @@ class Scorer:
     metrics: Sequence[Metric]
     groupings: Sequence[Grouping]
     exclusions: Exclusions
+    #: Through all the groupings in turn, the groups that --ignore-group leaves in.
+    heeded: Bools
 
     @classmethod
     def of(
         cls, metrics: Sequence[Metric], groupings: Sequence[Grouping], options: CorruptOptions
     ) -> Self:
-        columns = [column for grouping in groupings for column in grouping.columns]
-        return cls(metrics, groupings, Exclusions.of(options, columns))
+        exclusions = Exclusions.of(options, [name for each in groupings for name in each.columns])
+        keys = (dict(zip(g.columns, values, strict=True)) for g in groupings for values in g.values)
+        heeded = [not any(is_named(key, pattern) for pattern in exclusions.ignored) for key in keys]
+        return cls(metrics, groupings, exclusions, np.array(heeded, dtype=bool))
 
     def measure(self, rows: Predictions, sets: Ints, count: int) -> Sets:
         """`rows` are those that the groupings describe, once or several times over."""
@@ -63,25 +68,9 @@ class Scorer:
         overall, *grouped = (_Joined(same) for same in zip(*parts, strict=True))
         points = []
         for place, scored in enumerate(overall.mean_of(draws, self.metrics).scored()):
-            worst, undefined = None, 0
-            if grouped:
-                own, primary = draws[:, [place]], self.metrics[:1]
-                groupings = [
-                    MeasuredGrouping(
-                        grouping.columns,
-                        grouping.values,
-                        joined.mean_of(own * len(grouping) + np.arange(len(grouping)), primary),
-                    )
-                    for grouping, joined in zip(self.groupings, grouped, strict=True)
-                ]
-                ranked = summarise(
-                    overall.mean_of(own, primary), groupings, self.exclusions, runs=runs
-                )
-                worst = ranked.worst[ranked.primary]
-                undefined = sum(
-                    group.excluded is None and group.metrics[ranked.primary].value is None
-                    for group in ranked.groups
-                )
+            worst, undefined = (
+                self._worst(grouped, draws[:, [place]], runs) if grouped else (None, 0)
+            )
             points.append(
                 Point(
                     n=scored.n,
@@ -92,6 +81,25 @@ class Scorer:
                 )
             )
         return points
+
+    def _worst(self, grouped: Sequence["_Joined"], draws: Ints, runs: int) -> tuple[Worst, int]:
+        """At one strength: the worst group, and how many groups lack a score that they owe."""
+        primary, exclusions = self.metrics[0], self.exclusions
+        groupings = [
+            MeasuredGrouping(
+                grouping.columns,
+                grouping.values,
+                joined.mean_of(draws * len(grouping) + np.arange(len(grouping)), [primary]),
+            )
+            for grouping, joined in zip(self.groupings, grouped, strict=True)
+        ]
+        sizes = np.concatenate([each.measured.sizes for each in groupings])
+        values = np.concatenate([each.measured.estimates[primary.name].value for each in groupings])
+        included = self.heeded & (
+            (exclusions.min_size == 1) | (sizes >= exclusions.min_size * runs)
+        )
+        undefined = 0 if exclusions.skip_undefined else int((~np.isfinite(values[included])).sum())
+        return worst_of(primary, groupings, included), undefined
 
 
 class _Joined:

@@ -1,21 +1,26 @@
 """The model under test, asked about damaged copies of the rows in as few calls as is safe."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 
+from shiftaudit.audits.corrupt.canvas import Canvas
 from shiftaudit.audits.corrupt.linear import LinearScores
 from shiftaudit.models.base import Fitted, ModelError, Output
 from shiftaudit.models.features import Features
 from shiftaudit.models.linear import FittedLinear
 from shiftaudit.models.own import FittedOwn
-from shiftaudit.runtime.arrays import Array, Ints
+from shiftaudit.runtime.arrays import Array, Bools, Ints
 from shiftaudit.runtime.seeds import generator
 
-#: Values in one call: enough to repay a pipeline's overhead, few enough to stay in the cache.
-_VALUES_A_CALL = 1_000_000
+#: Rows of the damaged copies, which are numbered one copy after another.
+Places: TypeAlias = Ints | slice
+
+#: Values in one call: enough to repay a pipeline's overhead, few enough to bound its memory.
+_VALUES_A_CALL = 2_500_000
 _FEWEST_ROWS_A_CALL = 2_000
 #: Past this share of changed rows, picking them out costs more than it saves.
 _MOSTLY = 0.6
@@ -31,6 +36,7 @@ class Subject:
     #: Whether a row's prediction is the same whichever other rows come with it.
     rows_apart: bool
     linear: LinearScores | None
+    canvas: Canvas | None
 
     @classmethod
     def of(cls, fitted: Fitted, features: Features, *, classes: int, adds_gaps: bool) -> Self:
@@ -44,7 +50,8 @@ class Subject:
             and _answers_alike_out_of_context(fitted, features, output)
         )
         linear = LinearScores.of(fitted, features) if isinstance(fitted, FittedLinear) else None
-        return cls(fitted, features, Output(output.pred, proba), apart, linear)
+        canvas = Canvas.suiting(fitted, features)
+        return cls(fitted, features, Output(output.pred, proba), apart, linear, canvas)
 
     def focused_on(self, names: Sequence[str]) -> Self:
         """For damage to these columns only."""
@@ -57,58 +64,69 @@ class Subject:
         """For the copies one after another. Each holds new values for the same few columns."""
         rows = self.features.rows
         damaged = {name: _joined([copy[name] for copy in copies]) for name in copies[0]}
-        changed = np.concatenate(
-            [self._changed(copy) + place * rows for place, copy in enumerate(copies)]
-        )
-        pred = np.concatenate([self.clean.pred] * len(copies))
-        proba = self.clean.proba
-        proba = None if proba is None else np.concatenate([proba] * len(copies))
-        step = self._rows_a_call()
-        for start in range(0, len(changed), step):
-            places = changed[start : start + step]
-            here, there = _selections(places, rows)
-            given = self.features.take(there).with_values({n: x[here] for n, x in damaged.items()})
-            output = self.fitted.predict(given)
-            pred[here] = output.pred
-            if proba is not None:
-                classes = proba.shape[1]
+        calls = self._calls(copies)
+        if self.canvas is not None:
+            # A pipeline that writes to its input fails here, and is given copies below.
+            with suppress(ModelError), self.canvas.painted(damaged, len(copies)) as painted:
+                return self._patched(len(copies), calls, painted.take)
+
+        def copied(places: Places) -> Features:
+            taken = self.features.take(_in_table(places, rows))
+            return taken.with_values({name: values[places] for name, values in damaged.items()})
+
+        return self._patched(len(copies), calls, copied)
+
+    def _patched(
+        self, copies: int, calls: Sequence[Places], rows_at: Callable[[Places], Features]
+    ) -> Output:
+        """The clean answers, with new ones at the places that were changed."""
+        pred, proba = np.concatenate([self.clean.pred] * copies), self.clean.proba
+        proba = None if proba is None else np.concatenate([proba] * copies)
+        for places in calls:
+            output = self.fitted.predict(rows_at(places))
+            pred[places] = output.pred
+            if proba is not None and output.proba is not None:
+                proba[places] = output.proba[:, : proba.shape[1]]
+            elif proba is not None:
                 # A function's probabilities read as labels where all of them are 0 or 1.
-                certain = output.pred[:, None] == np.arange(classes)
-                proba[here] = certain if output.proba is None else output.proba[:, :classes]
+                proba[places] = output.pred[:, None] == np.arange(proba.shape[1])
         return Output(pred, proba)
 
-    def _changed(self, copy: Mapping[str, Array]) -> Ints:
-        rows = self.features.rows
-        if not self.rows_apart:
-            return np.arange(rows)
-        differs = np.zeros(rows, dtype=bool)
+    def _calls(self, copies: Sequence[Mapping[str, Array]]) -> list[Places]:
+        rows, total = self.features.rows, self.features.rows * len(copies)
+        if self.rows_apart:
+            width = sum(column.values.size for column in self.features) // rows
+            step = max(_FEWEST_ROWS_A_CALL, _VALUES_A_CALL // width)
+            changed = _joined([self._changed(copy) for copy in copies])
+            if np.count_nonzero(changed) <= _MOSTLY * total:
+                places = np.flatnonzero(changed)
+                return [places[start : start + step] for start in range(0, len(places), step)]
+        else:
+            step = rows
+        return [slice(start, min(start + step, total)) for start in range(0, total, step)]
+
+    def _changed(self, copy: Mapping[str, Array]) -> Bools:
+        differs = np.zeros(self.features.rows, dtype=bool)
         for column in self.features.select(list(copy)):
             unequal = copy[column.name] != column.values
             differs |= unequal if unequal.ndim == 1 else unequal.any(axis=1)
-            if np.count_nonzero(differs) > _MOSTLY * rows:
-                return np.arange(rows)
-        return np.flatnonzero(differs)
-
-    def _rows_a_call(self) -> int:
-        rows = self.features.rows
-        if not self.rows_apart:
-            return rows
-        width = sum(column.values.size for column in self.features) // rows
-        return max(_FEWEST_ROWS_A_CALL, _VALUES_A_CALL // width)
+            if differs.all():
+                break
+        return differs
 
 
 def _joined(parts: Sequence[Array]) -> Array:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
-def _selections(places: Ints, rows: int) -> tuple[Ints | slice, Ints | slice]:
-    """Where these rows are among the copies and in the table; as slices, which copy nothing."""
-    first, count = int(places[0]), len(places)
-    if places[-1] - first + 1 != count:
-        return places, places % rows
-    start = first % rows
-    there = slice(start, start + count) if start + count <= rows else places % rows
-    return slice(first, first + count), there
+def _in_table(places: Places, rows: int) -> Places:
+    """Where places among the copies lie in the table; if possible as a slice, which is free."""
+    if not isinstance(places, slice):
+        return places % rows
+    start, count = places.start % rows, places.stop - places.start
+    return (
+        slice(start, start + count) if start + count <= rows else (start + np.arange(count)) % rows
+    )
 
 
 def _answers_alike_out_of_context(fitted: Fitted, features: Features, whole: Output) -> bool:

@@ -11,6 +11,7 @@ from shiftaudit.views.corrupt.charts import augmentation_charts, corruption_char
 from shiftaudit.views.corrupt.tables import augmentation_table, curve_table, knee_table
 
 _MOST_ERRORS = 5
+_MOST_KNEES = 3
 
 
 def view(record: Record[Robustness]) -> View:
@@ -64,22 +65,21 @@ def _headline(result: Robustness) -> str:
 def _weak_spot(result: Robustness, broken: list[Curve]) -> str:
     top = result.sensors[0].sensor if result.sensors else None
     own = [curve for curve in broken if curve.sensor == top]
-    if not result.sensors:
-        own.sort(key=lambda curve: abs(curve.knee or 0))
-    elif not own:
-        own = [curve for curve in broken if curve.sensor is None] or broken
-    knees = [
-        f"{curve.corruption if curve.sensor == top else curve.name} "
-        f"{knee_text(curve.knee or 0, curve)}"
-        for curve in own[:3]
-    ]
     lead = f"The model depends most on {top}. " if len(result.sensors) > 1 else ""
-    damaged = "" if own[0].sensor is None or own[0].sensor != top else f"With {top} damaged, "
+    if top is None:
+        own.sort(key=lambda curve: abs(curve.knee or 0))
+    elif own:
+        lead += f"With {'it' if lead else top} damaged, "
+    elif own := [curve for curve in broken if curve.sensor is None]:
+        lead += "With all features damaged at once, "
+    *others, last = (
+        f"{curve.corruption if own else curve.name} at {knee_text(curve.knee or 0, curve)}"
+        for curve in (own or broken)[:_MOST_KNEES]
+    )
     clean = number(result.clean.metrics[result.primary].value)
     return (
-        f"{lead}{'With it damaged, ' if lead and damaged else damaged}{result.primary} "
-        f"({clean} clean) is {number(result.tolerance)} worse at "
-        f"{', '.join(knees[:-1])}{' or ' if len(knees) > 1 else ''}{knees[-1]}."
+        f"{lead}{result.primary} ({clean} when clean) worsens by {number(result.tolerance)} "
+        f"under {', '.join(others)}{' or ' if others else ''}{last}."
     )
 
 

@@ -43,6 +43,8 @@ def _draw(
             values = np.array(damaged, dtype=float)
             if values.shape != (clean.rows, len(channels)):
                 raise ValueError("it must return a frame of the shape that it was given")
+            if np.isinf(values).any():
+                raise ValueError("it returned an infinite value")
         return list(values.T)
 
     return damage
