@@ -1,5 +1,7 @@
 """The gates of `groups`, on each model but the baseline."""
 
+from msgspec.structs import replace
+
 from shiftaudit.gates.drops import drop_gates
 from shiftaudit.gates.limits import limit_gates
 from shiftaudit.options.compare import CompareOptions
@@ -23,8 +25,5 @@ def judge(result: Comparison, earlier: Comparison | None, options: CompareOption
                 if (p := change.differences[model.primary].p_worse) is not None
             }
             own += drop_gates(model, first, options, p_values, f"the baseline {first.name}")
-        gates += [
-            Gate(name=gate.name, passed=gate.passed, reason=f"{model.name}: {gate.reason}")
-            for gate in own
-        ]
+        gates += [replace(gate, name=f"{gate.name} ({model.name})") for gate in own]
     return gates

@@ -25,19 +25,20 @@ def judge(result: Slices, earlier: Slices | None, options: SlicesOptions) -> lis
     limit = slice_limit(result, vars(options))
     if limit is None:
         return []
-    scores = {f"The slice {each.rule}": each.metrics[metric] for each in result.slices}
+    scores = {f"Slice {n}": each.metrics[metric] for n, each in enumerate(result.slices, 1)}
+    rules = {name: f" ({each.rule})" for name, each in zip(scores, result.slices, strict=True)}
     scores["The whole table"] = result.overall.metrics[metric]
     values = {name: score.value for name, score in scores.items() if score.value is not None}
     if undefined := [name for name in scores if name not in values]:
         return [verdict(limit.name, [f"{undefined[0]} has no value of {metric}."], "")]
     worst, *others = sorted(values, key=lambda name: -scale.badness(values[name]))
     value, at = distinctly(values[worst], limit.at)
-    found = f"{worst} has {metric} {value} (95%: {interval(scores[worst])})"
+    found = f"{worst}{rules.get(worst, '')} has {metric} {value} (95%: {interval(scores[worst])})"
     if not limit.is_broken_by(values[worst]):
         return [
             verdict(limit.name, [], f"{found}, and nothing worse was found; the limit is {at}.")
         ]
     failures = [f"{found}, which is {limit.side} the limit of {at}."]
-    if also := [f"t{name[1:]}" for name in others if limit.is_broken_by(values[name])]:
+    if also := [name.lower() for name in others if limit.is_broken_by(values[name])]:
         failures.append(f"Also {limit.side} it: {some(also)}.")
     return [verdict(limit.name, failures, "")]

@@ -1,6 +1,9 @@
 """The view of `compare`."""
 
-from shiftaudit.results.compare import Change, Changes, ComparedModel, Comparison, Difference
+from dataclasses import dataclass
+from typing import Self
+
+from shiftaudit.results.compare import Change, ComparedModel, Comparison, Difference
 from shiftaudit.results.record import Record
 from shiftaudit.results.scores import Grouped, identity, key_text
 from shiftaudit.results.wording import distinctly, interval, number, score_text
@@ -18,28 +21,80 @@ from shiftaudit.views.blocks import (
     Tone,
     View,
 )
-from shiftaudit.views.grouped import MOST_ROWS, as_interval, cell, group_footnotes, group_name
+from shiftaudit.views.grouped import (
+    MOST_ROWS,
+    SMALL,
+    as_interval,
+    cell,
+    group_footnotes,
+    group_name,
+)
 from shiftaudit.views.tidy import tidy_grouped
 
 #: The corrected p-value at which a change is called real.
 _REAL = 0.05
+#: The tidy columns that hold a difference, and their fields.
+_TIDY = {
+    "difference": "value",
+    "difference_low": "low",
+    "difference_high": "high",
+    "p_value": "p_value",
+    "p_adjusted": "p_adjusted",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Move:
+    """How the primary metric moved in one set of rows."""
+
+    change: Change
+    was: float | None
+    now: float | None
+    tone: Tone
+
+    @classmethod
+    def all_of(cls, model: ComparedModel, first: ComparedModel) -> list[Self]:
+        """For all the rows, then for each group."""
+        if model.changes is None:
+            return []
+        metric, scale = model.primary, model.scales[model.primary]
+        before, after = (
+            {identity(group.key): group.metrics[metric].value for group in each.groups}
+            | {identity({}): each.overall.metrics[metric].value}
+            for each in (first, model)
+        )
+
+        def move(change: Change) -> Self:
+            was, now = before[key := identity(change.key)], after[key]
+            p = change.differences[metric].p_adjusted
+            if p is None or p > _REAL or was is None or now is None:
+                return cls(change, was, now, "muted" if change.excluded else "plain")
+            if scale.direction == "none":
+                return cls(change, was, now, "warn")
+            worse = scale.badness(now) > scale.badness(was)
+            return cls(change, was, now, "bad" if worse else "good")
+
+        groups = model.changes.groups if _is_grouped(model) else []
+        return [move(change) for change in (model.changes.overall, *groups)]
 
 
 def view(record: Record[Comparison]) -> View:
-    result = record.result
-    of_amounts = record.settings.get("task") == "regression" or result.first.primary == "mean"
+    result, first = record.result, record.result.first
+    of_amounts = record.settings.get("task") == "regression" or first.primary == "mean"
     counts = ("better", "worse") if of_amounts else ("fixed", "broken")
+    moves = {model.name: _Move.all_of(model, first) for model in result.models}
     blocks: list[Block] = [_ranking(result)]
     for model in result.models:
-        if model.changes is not None:
-            blocks += _against(model, model.changes, result.first, counts)
-    explained = (
-        "p is two-sided and corrected for the number of groups and models; intervals are not. "
-        f"{counts[0].capitalize()} and {counts[1]} count rows."
-    )
+        if model is not first:
+            blocks += _against(model, first, moves[model.name], counts)
     blocks += dict.fromkeys(note for model in result.models for note in group_footnotes(model))
+    explained = (
+        f"Each change is from {first.name}, on the same rows. p is two-sided and corrected for "
+        "the number of groups and models; the intervals are not corrected."
+    )
     blocks.append(Note(explained, "muted"))
-    return View(headline=_headline(result), blocks=blocks)
+    headline = " ".join([_headline(result), *_harm(moves, first)])
+    return View(headline=headline, blocks=blocks)
 
 
 def _is_grouped(model: Grouped) -> bool:
@@ -52,14 +107,18 @@ def _headline(result: Comparison) -> str:
     if worst.key is None:
         return f"The models cannot be ranked by {metric}: {worst.reason}."
     tied = [model.name for model in result.models if model.rank_by_worst_group == 1]
-    subject = f"{' and '.join(tied)} tie for" if len(tied) > 1 else f"{best.name} has"
+    subject = f"{' and '.join(tied)} tie" if len(tied) > 1 else f"{best.name} does best"
     if not _is_grouped(best):
-        return f"{subject} the best {metric}: {score_text(worst)}. Add --by to see worst groups."
-    text = f"{subject} the best worst group: {metric} {number(worst.value)} ({key_text(worst.key)})"
-    if len(tied) < len(result.models):
-        runner_up = result.models[len(tied)]
-        text += f", against {number(runner_up.worst[metric].value)} for {runner_up.name}"
-    return f"{text}. {_agreement(result)}"
+        return f"{subject}, with {metric} {score_text(worst)}. Add --by to compare groups."
+    whose = "their" if len(tied) > 1 else "its"
+    text = f"{subject} in {whose} worst group: {metric} {number(worst.value)}"
+    if len(tied) > 1:
+        return f"{text}. {_agreement(result) if not result.rankings_agree else ''}".strip()
+    runner_up = result.models[1]
+    return (
+        f"{text} ({key_text(worst.key)}), against {number(runner_up.worst[metric].value)} for "
+        f"{runner_up.name}. {_agreement(result)}"
+    )
 
 
 def _agreement(result: Comparison) -> str:
@@ -77,86 +136,73 @@ def _agreement(result: Comparison) -> str:
     return f"The average disagrees: it puts {ahead.name} ({theirs}) before {behind.name} ({ours})."
 
 
-def _ranking(result: Comparison) -> Table:
-    metric = result.first.primary
-    like = result.first.overall.metrics[metric].value
-    others = [name for name in result.first.overall.metrics if name != metric]
-    grouped = _is_grouped(result.first) and result.first.scales[metric].direction != "none"
+def _harm(moves: dict[str, list[_Move]], first: ComparedModel) -> list[str]:
+    """The greatest real harm done by the best model that is not the baseline."""
+    name, own = next((name, own) for name, own in moves.items() if own)
+    return [
+        f"In {key_text(move.change.key)}, {name} is worse than {first.name}: "
+        f"{' against '.join(distinctly(move.now or 0.0, move.was or 0.0))}."
+        for move in [move for move in own[1:] if move.tone == "bad"][:1]
+    ]
 
-    def rank(place: int | None) -> Cell:
-        return Cell(f"#{place}" if place else "", place)
 
-    def row(model: ComparedModel) -> Row:
-        worst, overall = model.worst[metric], model.overall.metrics
-        cells: list[str | Cell] = [model.name]
-        if grouped:
-            name = "n/a" if worst.key is None else group_name(worst.key, model)
-            cells += [cell(worst.value, like), Cell(interval(worst, like), worst.low)]
-            cells += [cell(overall[metric].value, like), rank(model.rank_by_average), name]
-        else:
-            score = overall[metric]
-            cells += [cell(score.value, like), Cell(interval(score, like), score.low)]
-        return Row([*cells, *(cell(overall[name].value) for name in others)])
-
-    leading = [f"worst {metric}", "95% interval", "average", "rank", "worst group"]
-    return Table(
-        columns=["model", *(leading if grouped else [metric, "95% interval"]), *others],
-        rows=[row(model) for model in result.models],
-        noun="model",
+def _ranking(result: Comparison) -> IntervalChart:
+    first, metric = result.first, result.first.primary
+    like = first.overall.metrics[metric].value
+    others = [name for name in first.overall.metrics if name != metric]
+    by_worst = _is_grouped(first) and first.scales[metric].direction != "none"
+    scores = [m.worst[metric] if by_worst else m.overall.metrics[metric] for m in result.models]
+    rows = []
+    for model, score in zip(result.models, scores, strict=True):
+        overall, key = model.overall.metrics, model.worst[metric].key
+        cells: list[str | Cell] = [model.name, cell(score.value, like)]
+        cells += [cell(overall[metric].value, like)] if by_worst else []
+        cells.append(Cell(interval(score, like), score.low))
+        cells += ["n/a" if key is None else group_name(key, model)] if by_worst else []
+        rows.append(Row([*cells, *(cell(overall[name].value) for name in others)]))
+    of_worst = ["worst", "average", "95% for worst", "worst group"]
+    leading = of_worst if by_worst else [metric, "95% interval"]
+    return IntervalChart(
+        table=Table(columns=["model", *leading, *others], rows=rows, noun="model"),
+        intervals=[as_interval(score) for score in scores],
+        axis=f"{metric} of the worst group" if by_worst else metric,
+        bar_after=2 + by_worst,
     )
 
 
 def _against(
-    model: ComparedModel, changes: Changes, first: ComparedModel, counts: tuple[str, str]
+    model: ComparedModel, first: ComparedModel, moves: list[_Move], counts: tuple[str, str]
 ) -> list[Block]:
-    metric, groups = model.primary, changes.groups if _is_grouped(model) else []
-    shown = [changes.overall, *groups[: MOST_ROWS - 1]]
+    metric, shown, overall = model.primary, moves[:MOST_ROWS], moves[0].change
     like = first.overall.metrics[metric].value
-    before, now = (
-        {identity(group.key): group.metrics[metric].value for group in each.groups}
-        | {identity({}): each.overall.metrics[metric].value}
-        for each in (first, model)
-    )
 
-    def tone(change: Change) -> Tone:
-        was, is_now = before[identity(change.key)], now[identity(change.key)]
-        p, scale = change.differences[metric].p_adjusted, model.scales[metric]
-        if change.excluded:
-            return "muted"
-        if p is None or p > _REAL or was is None or is_now is None:
-            return "plain"
-        if scale.direction == "none":
-            return "warn"
-        return "bad" if scale.badness(is_now) > scale.badness(was) else "good"
-
-    def row(change: Change) -> Row:
-        difference, rows = change.differences[metric], (change.fixed, change.broken)
+    def row(move: _Move) -> Row:
+        change = move.change
         cells = [
-            group_name(change.key, model),
-            *_difference_cells(difference, like),
-            *(Cell(f"{count:,}", count) for count in rows if count is not None),
-            Cell(f"{change.n:,}", change.n),
-            *(cell(values[identity(change.key)], like) for values in (before, now)),
+            group_name(change.key, model) + ("*" if change.n < SMALL * model.runs else ""),
+            cell(move.was, like),
+            *_difference_cells(change.differences[metric], like),
+            *(Cell(f"{n:,}", n) for n in (change.fixed, change.broken, change.n) if n is not None),
+            cell(move.now, like),
         ]
-        return Row(cells, tone(change))
+        return Row(cells, move.tone)
 
     heading = " / ".join(model.groupings[0]) if len(model.groupings) == 1 else ""
-    counted_rows = () if changes.overall.fixed is None else counts
-    columns = [heading or "group", "change", "95% interval", "p", *counted_rows, "rows"]
+    columns = [heading or "group", "was", "change", "95% interval", "p"]
     chart = IntervalChart(
         table=Table(
-            columns=[*columns, first.name, model.name],
-            rows=[row(change) for change in shown],
+            columns=[*columns, *(() if overall.fixed is None else counts), "rows", "now"],
+            rows=[row(move) for move in shown],
             noun="group",
-            more=len(groups) + 1 - len(shown),
+            more=len(moves) - len(shown),
         ),
-        intervals=[as_interval(change.differences[metric]) for change in shown],
+        intervals=[as_interval(move.change.differences[metric]) for move in shown],
         axis=f"change in {metric}",
-        bar_after=2,
+        bar_after=3,
         marks=[Mark("no change", 0.0)],
     )
-    title = f"{model.name} against {first.name}{_tally([tone(change) for change in groups])}"
-    return [Heading(title), chart, *_other_metrics(changes.overall, first)]
+    title = f"{model.name} against {first.name}{_tally([move.tone for move in moves[1:]])}"
+    return [Heading(title), chart, *_other_metrics(overall, first)]
 
 
 def _tally(tones: list[Tone]) -> str:
@@ -181,11 +227,11 @@ def _difference_cells(difference: Difference, like: float | None) -> list[Cell]:
 
 def _other_metrics(overall: Change, first: ComparedModel) -> list[Block]:
     rows = [
-        Row([name, *_difference_cells(difference, first.overall.metrics[name].value)])
-        for name, difference in overall.differences.items()
+        Row([name, cell(was := first.overall.metrics[name].value), *_difference_cells(found, was)])
+        for name, found in overall.differences.items()
         if name != first.primary
     ]
-    columns = ["on all rows", "change", "95% interval", "p"]
+    columns = ["on all rows", "was", "change", "95% interval", "p"]
     return [Table(columns=columns, rows=rows, noun="metric")] if rows else []
 
 
@@ -204,12 +250,3 @@ def tidy(result: Comparison) -> list[TidyRow]:
                 | {name: getattr(change, name, None) for name in ("fixed", "broken")}
             )
     return rows
-
-
-_TIDY = {
-    "difference": "value",
-    "difference_low": "low",
-    "difference_high": "high",
-    "p_value": "p_value",
-    "p_adjusted": "p_adjusted",
-}

@@ -1,0 +1,178 @@
+"""Where does the model fail that nobody thought to look?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from shiftaudit.audits.slices.clauses import conditions_of
+from shiftaudit.audits.slices.confirming import Conditions, Confirmed, Jury
+from shiftaudit.audits.slices.losses import Costs, Losses
+from shiftaudit.audits.slices.menu import Menu
+from shiftaudit.audits.slices.search import MOST_RULES, beam_width, search
+from shiftaudit.metrics.catalogue import Metric
+from shiftaudit.metrics.evaluator import measure, score
+from shiftaudit.metrics.plan import Plan, scored_roles
+from shiftaudit.models.choosing import Chosen, candidate_columns, choose_features
+from shiftaudit.models.features import Feature
+from shiftaudit.models.reading import read_features
+from shiftaudit.models.scoring import roles_of
+from shiftaudit.models.splits import hold_out
+from shiftaudit.options.slices import SlicesOptions
+from shiftaudit.results.record import Findings, Input
+from shiftaudit.results.scores import Scored
+from shiftaudit.results.slices import Slice, Slices
+from shiftaudit.runtime.arrays import Bools, Floats, Ints
+from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.tables.cells import is_list
+from shiftaudit.tables.filtering import rows_meeting
+from shiftaudit.tables.predictions import Predictions
+from shiftaudit.tables.source import open_source
+from shiftaudit.tables.table import Table
+from shiftaudit.tables.where import print_rule
+
+#: Past this many, more rows do more good confirming than searching.
+_MOST_SEARCHED = 1_000_000
+_FEWEST_CLUSTERS = 10
+
+
+def run(options: SlicesOptions) -> Findings[Slices]:
+    if options.repeat_column:
+        raise InputError(
+            "Runs repeat the same cases, so one could not confirm what another found. In place of "
+            "--repeat-column, name the column that identifies a case with --cluster."
+        )
+    source = open_source(options)
+    roles = scored_roles(source, options)
+    table = source.read([*roles.columns, *candidate_columns(source, options)])
+    plan = Plan.of([table], roles, options)
+    chosen = _comparable(
+        choose_features(source, table, options, roles_of(source, options, roles)), table
+    )
+    reading, metric = plan.read(table), plan.metrics[0]
+    rows, places = reading.predictions, np.arange(table.rows)[reading.rows]
+    _require_searchable(rows, metric, options)
+    share = max(0.5, 1 - _MOST_SEARCHED / len(rows))
+    held = hold_out(len(rows), share, seed=options.seed, clusters=rows.cluster)
+    searching, confirming = np.flatnonzero(~held), np.flatnonzero(held)
+
+    costs, later = Costs.of(rows.take(searching), metric), rows.take(confirming)
+    seen = places[searching[costs.counted]]
+    rules = _candidates(table, seen, chosen.names, costs.losses, metric, options, 1 - share)
+    jury = Jury(table, places[confirming], later, metric)
+    confirmed = jury.confirm(rules)
+
+    errors = None
+    if costs.errors is not None and jury.costs.errors is not None:
+        errors = np.empty(len(rows))
+        errors[searching], errors[confirming] = costs.errors, jury.costs.errors
+    sliced = np.logical_or.reduce([np.zeros(len(later), bool), *(c.inside for c in confirmed)])
+    result = Slices(
+        primary=metric.name,
+        slices=[
+            _slice(each, _scored(later, each.inside, plan), table, places, errors)
+            for each in confirmed
+        ],
+        overall=score(rows, plan.metrics),
+        rest=_scored(later, ~sliced, plan),
+        scales={each.name: each.scale for each in plan.metrics},
+        search_rows=len(searching),
+        confirming_rows=len(confirming),
+        candidates=len(rules),
+    )
+    notes = [*source.notes, *plan.task.notes, *chosen.notes]
+    if reading.counted_wrong:
+        notes.append(f"{counted(reading.counted_wrong, 'missing prediction')} counted as wrong.")
+    if len(rules) >= MOST_RULES:
+        notes.append(f"The search stops at {MOST_RULES} rules, so there may be more slices.")
+    left_out = {why: n for why, n in {"--where": table.filtered, **reading.left_out}.items() if n}
+    return Findings(
+        result=result,
+        inputs=[Input(name=source.name, rows=table.rows + table.filtered, left_out=left_out)],
+        inferred=plan.inferred | {"features": chosen.names},
+        notes=notes,
+    )
+
+
+def _comparable(chosen: Chosen, table: Table) -> Chosen:
+    lists = [name for name in chosen.names if is_list(table.columns[name].type)]
+    names = tuple(name for name in chosen.names if name not in lists)
+    if not names:
+        raise InputError(
+            f"A rule compares single values, and the features of {table.name} are all lists. "
+            "Name other columns with --features."
+        )
+    return Chosen(names, chosen.left_out | dict.fromkeys(lists, "a list in each row"))
+
+
+def _require_searchable(rows: Predictions, metric: Metric, options: SlicesOptions) -> None:
+    """A search that could confirm nothing must not pass for one that found nothing."""
+    if metric.scale.direction == "none":
+        raise InputError(
+            f"No value of {metric.name} is worse than another, so it has no worst slice. "
+            "Put another --metric first."
+        )
+    if len(rows) < (needed := max(40, 2 * options.min_size)):
+        raise InputError(
+            f"There are {counted(len(rows), 'row')} to score, and it takes {needed:,} to find "
+            f"slices of --min-size {options.min_size:,} in one half and confirm them in the other."
+        )
+    if rows.cluster is not None and (count := len(np.unique(rows.cluster))) < _FEWEST_CLUSTERS:
+        raise InputError(
+            f"The rows form {counted(count, 'cluster')}, and it takes {_FEWEST_CLUSTERS} to find "
+            "slices in some and confirm them in the others. Compare so few with `groups --by`."
+        )
+
+
+def _candidates(
+    table: Table,
+    places: Ints,
+    names: Sequence[str],
+    losses: Losses,
+    metric: Metric,
+    options: SlicesOptions,
+    share: float,
+) -> list[Conditions]:
+    """The rules that these rows, a `share` of the table's, put forward."""
+    if not losses.values.any():
+        return []
+
+    def read(name: str) -> Feature:
+        feature = read_features(table, [name])[name]
+        # A rule's 0.1 is compared with a float32 column as a float32.
+        single = table.columns[name].type == pa.float32() and feature.kind == "number"
+        values = feature.values[places]
+        return replace(feature, values=values.astype(np.float32) if single else values)
+
+    workers, width = options.workers, beam_width(len(places), len(names))
+    menu = Menu(list(workers.stream(read, names)), options.min_size * share, workers)
+    sides = [losses]
+    if metric.scale.direction == "zero":
+        sides.append(replace(losses, values=-losses.values))
+    found = (rule for side in sides for rule in search(menu, side, options.depth, width, workers))
+    return list(dict.fromkeys(conditions_of(rule, names) for rule in found))
+
+
+def _scored(rows: Predictions, inside: Bools, plan: Plan) -> Scored:
+    return measure(rows, inside.view(np.int8), 2, plan.metrics).scored()[1]
+
+
+def _slice(
+    found: Confirmed, scored: Scored, table: Table, places: Ints, errors: Floats | None
+) -> Slice:
+    inside = rows_meeting(table, found.rule)[places]
+    total = 0 if errors is None else errors.sum()
+    return Slice(
+        n=scored.n,
+        metrics=scored.metrics,
+        rule=print_rule(found.rule),
+        columns=list(dict.fromkeys(condition.column for condition in found.rule)),
+        rows=int(np.count_nonzero(inside)),
+        share_of_rows=float(inside.mean()),
+        share_of_errors=float(errors[inside].sum() / total)
+        if errors is not None and total
+        else None,
+        excess=found.excess,
+        p_adjusted=found.p_adjusted,
+    )
