@@ -20,11 +20,16 @@ def judge(result: Estimation, baseline: Estimation | None, options: EstimateOpti
         if estimate.stands
         for gate in limit_gates(estimate.by_group, options)
     ]
+    reasons = [
+        f"{name.capitalize()} shift gives no number: {each.reason}."
+        for name, each in estimates.items()
+        if not each.stands
+    ]
     if not judged:
-        reasons = [f"Under {name} shift: {each.reason}." for name, each in estimates.items()]
         return [verdict(limit.name, ["No estimate is left to judge.", *reasons], "")]
     gate, name, _ = max(judged, key=lambda each: (not each[0].passed, each[2]))
-    return [Gate(name=gate.name, passed=gate.passed, reason=f"Under {name} shift: {gate.reason}")]
+    reason = " ".join([f"Under {name} shift: {gate.reason}", *(reasons if gate.passed else ())])
+    return [Gate(name=gate.name, passed=gate.passed, reason=reason)]
 
 
 def _badness(grouped: Grouped) -> float:

@@ -14,13 +14,13 @@ _SPLITTING = {"split", "reference_value", "current_value"}
 
 class PairOptions(ModelOptions, ScoreOptions):
     data: Things = Things(
-        "The reference table, such as the data that the model was tested on; then",
+        "The reference table, such as the data that the model was tested on.",
         metavar="REFERENCE",
         positional=True,
         file="input",
     )
     current: Things = Things(
-        "the current table. Or one table, with --split or --reference.",
+        "The table to hold against it. With --split or --reference, give only one table.",
         metavar="CURRENT",
         positional=True,
         file="input",

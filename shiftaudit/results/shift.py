@@ -106,6 +106,6 @@ class Shift(msgspec.Struct, frozen=True, kw_only=True):
             found.append("the model's output")
         if self.label and self.label.shifted:
             found.append("the label")
-        if self.diagnosis and self.diagnosis.label_given_inputs.shifted:
+        if self.diagnosis and self.diagnosis.kind == "conditional":
             found.append("how the label depends on the inputs")
         return found

@@ -1,10 +1,12 @@
 """The view of `ood`."""
 
+from dataclasses import replace
+
 from shiftaudit.results.ood import FLAG_RATE, Strangeness
 from shiftaudit.results.record import Record
 from shiftaudit.results.scores import key_text
 from shiftaudit.results.wording import number, p_value, percent
-from shiftaudit.views.blocks import Block, Facts, Heading, Note, TidyRow, View
+from shiftaudit.views.blocks import Block, Facts, Heading, Mark, Note, TidyRow, View
 from shiftaudit.views.grouped import group_chart, group_footnotes, limit_of
 from shiftaudit.views.tidy import tidy_grouped
 
@@ -23,13 +25,16 @@ _WEAK = (
 
 def view(record: Record[Strangeness]) -> View:
     result, flagged = record.result, record.result.flagged
+    chart = group_chart(flagged, limit_of(record.settings, flagged))
+    expected = Mark(f"{result.alpha:g} with no shift", result.alpha)
     threshold = (
-        f"{number(result.threshold)}, set on {result.calibration_rows:,} reference rows held apart"
+        f"a score over {number(result.threshold)}, set on {result.calibration_rows:,} reference "
+        "rows held apart"
     )
     blocks: list[Block] = [
-        group_chart(flagged, limit_of(record.settings, flagged)),
+        replace(chart, marks=[expected, *(mark for mark in chart.marks if mark.tone == "bad")]),
         *group_footnotes(flagged),
-        Facts([("Score", _METHODS[result.method]), ("Flagged over", threshold)]),
+        Facts([("Score", _METHODS[result.method]), ("Flagged at", threshold)]),
     ]
     if result.method == "max-probability":
         blocks.append(Note(_WEAK, "warn"))

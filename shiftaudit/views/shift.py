@@ -3,9 +3,23 @@
 from collections.abc import Iterator, Sequence
 
 from shiftaudit.results.record import Record
+from shiftaudit.results.scores import Score
 from shiftaudit.results.shift import ClassifierTest, ColumnShift, Performance, Profile, Shift, Test
-from shiftaudit.results.wording import interval, number, p_value, percent
-from shiftaudit.views.blocks import Block, Cell, Facts, Heading, Note, Row, Table, TidyRow, View
+from shiftaudit.results.wording import distinctly, interval, number, p_value, percent
+from shiftaudit.views.blocks import (
+    Block,
+    Cell,
+    Facts,
+    Heading,
+    Interval,
+    IntervalChart,
+    Mark,
+    Note,
+    Row,
+    Table,
+    TidyRow,
+    View,
+)
 from shiftaudit.views.grouped import MOST_ROWS, cell
 
 _KINDS = {
@@ -18,38 +32,23 @@ _KINDS = {
 
 def view(record: Record[Shift]) -> View:
     result, alpha = record.result, record.settings["alpha"]
-    blocks: list[Block] = []
-    roles = [(result.scores, " (model)"), (_label(result), " (label)")]
-    rows = [
-        _row(column, role, alpha)
-        for columns, role in (*roles, (result.features, ""))
-        for column in columns[:MOST_ROWS]
+    min_effect = record.settings.get("min_effect", 0)
+    blocks = _columns(result, min_effect)
+    facts = [
+        *_classifier_facts("Classifier", result.classifier, record),
+        *_classifier_facts("Embedding", result.embedding, record),
     ]
-    if rows:
-        rows.sort(key=lambda row: row.tone != "warn")
-        total = len(result.features) + len(result.scores) + bool(result.label)
-        headings = ["column", "verdict", "effect", "p", "change"]
-        more = max(0, total - MOST_ROWS)
-        blocks += [
-            Table(columns=headings, rows=rows[:MOST_ROWS], noun="column", more=more),
-            Note(
-                "effect: KS distance, or total variation for categories and gaps, from 0 to 1. "
-                "p allows for all the tests made.",
-                "muted",
-            ),
-        ]
-    if facts := [*_classifier_facts("Classifier", result.classifier, record)]:
-        blocks.append(Facts(facts))
-    if facts := [*_classifier_facts("Embedding", result.embedding, record)]:
+    if facts:
         blocks.append(Facts(facts))
     if result.diagnosis:
         kind = [("Kind of shift", f"{result.diagnosis.kind}. {result.diagnosis.reason}")]
         change = _performance_facts(result.performance) if result.performance else []
         blocks += [Heading("With the labels"), Facts([*kind, *change])]
-    elif not result.label:
-        blocks.append(Note(_caveat(result.shifted), "muted"))
+    blocks += [Note(text, "muted") for text in _caveats(result)]
     return View(
-        headline=_headline(result, alpha), blocks=blocks, tone="warn" if result.shifted else "plain"
+        headline=_headline(result, alpha, min_effect),
+        blocks=blocks,
+        tone="warn" if result.shifted or _clear_change(result) else "plain",
     )
 
 
@@ -78,50 +77,75 @@ def _label(result: Shift) -> list[ColumnShift]:
     return [result.label] if result.label else []
 
 
-def _headline(result: Shift, alpha: float) -> str:
+def _headline(result: Shift, alpha: float, min_effect: float) -> str:
     tests = [*result.features, *result.scores, result.classifier, result.embedding, result.label]
+    detectable = [test.statistic for test in tests if test and test.p_adjusted <= alpha]
     if result.shifted:
         sentences = [f"The data have shifted: {'; '.join(result.findings)}."]
-    elif any(test and test.p_adjusted <= alpha for test in tests):
-        sentences = ["The data differ detectably, but by less than --min-effect: no shift."]
+    elif detectable:
+        effect, limit = distinctly(max(detectable), min_effect)
+        sentences = [
+            f"No shift worth an alarm: the largest real change is {effect}, and an alarm takes "
+            f"over {limit}."
+        ]
     else:
         sentences = ["No shift was found."]
     if result.diagnosis and result.diagnosis.kind in _KINDS:
         sentences.append(_KINDS[result.diagnosis.kind])
-    if (found := result.performance) and (found.change.low or 0) * (found.change.high or 0) > 0:
+    if found := _clear_change(result):
         before, now = (
-            number(side.metrics[found.metric].value) for side in (found.reference, found.current)
+            side.metrics[found.metric].value for side in (found.reference, found.current)
         )
         opening = "The model's" if result.shifted else "Even so, the model's"
-        sentences.append(f"{opening} {found.metric} went from {before} to {now}.")
+        sentences.append(f"{opening} {found.metric} went from {number(before)} to {number(now)}.")
     return " ".join(sentences)
 
 
-def _caveat(shifted: bool) -> str:
-    if shifted:
-        return "A shift need not hurt the model. `shiftaudit estimate` gauges whether it does."
-    return (
-        "That is no evidence that performance holds: without labels, a change in how they "
-        "depend on the inputs cannot be seen."
+def _clear_change(result: Shift) -> Performance | None:
+    """The performance, if its change is beyond sampling noise."""
+    found = result.performance
+    return found if found and (found.change.low or 0) * (found.change.high or 0) > 0 else None
+
+
+def _caveats(result: Shift) -> Iterator[str]:
+    if result.shifted and not result.performance:
+        yield "A shift need not hurt the model. `shiftaudit estimate` gauges whether it does."
+    if not result.shifted and not result.label:
+        yield (
+            "This is no evidence that performance holds: without labels, a change in how they "
+            "depend on the inputs cannot be seen."
+        )
+    if not result.shifted:
+        yield "A small group can move far and hardly show here: `ood --by` looks at each."
+
+
+def _columns(result: Shift, min_effect: float) -> list[Block]:
+    roles = ("", result.features), (" (model)", result.scores), (" (label)", _label(result))
+    named = [(each.column + role, each) for role, columns in roles for each in columns]
+    shown = sorted(named, key=lambda each: (not each[1].shifted, -each[1].statistic))[:MOST_ROWS]
+    chart = IntervalChart(
+        table=Table(
+            columns=["column", "change", "p", "effect"],
+            rows=[_row(*each) for each in shown],
+            noun="column",
+            more=len(named) - len(shown),
+        ),
+        intervals=[Interval(value=c.statistic, low=0, high=c.statistic) for _, c in shown],
+        axis="effect",
+        bar_after=4,
+        marks=[Mark(f"negligible up to {min_effect:g}", min_effect)],
     )
-
-
-def _verdict(test: Test, alpha: float) -> str:
-    return "shifted" if test.shifted else "negligible" if test.p_adjusted <= alpha else ""
-
-
-def _row(column: ColumnShift, role: str, alpha: float) -> Row:
-    p = Cell(
-        "<0.001" if column.p_adjusted < 0.001 else f"{column.p_adjusted:.3f}", column.p_adjusted
+    key = (
+        "The effect is the KS distance, or total variation for categories and gaps, "
+        "from 0 to 1. p allows for all the tests made, and ! marks a shift."
     )
-    cells: list[str | Cell] = [
-        column.column + role,
-        _verdict(column, alpha),
-        cell(column.statistic, 0.5),
-        p,
-        _change(column),
-    ]
-    return Row(cells, "warn" if column.shifted else "plain")
+    return [chart, Note(key, "muted")] if shown else []
+
+
+def _row(name: str, column: ColumnShift) -> Row:
+    p = column.p_adjusted
+    numbers = Cell("<0.001" if p < 0.001 else f"{p:.3f}", p), cell(column.statistic, 0.5)
+    return Row([name, _change(column), *numbers], "warn" if column.shifted else "plain")
 
 
 def _change(column: ColumnShift) -> str:
@@ -157,7 +181,8 @@ def _classifier_facts(
 ) -> Iterator[tuple[str, str]]:
     if test is None:
         return
-    verdict = _verdict(test, record.settings["alpha"]) or "no shift"
+    real = test.p_adjusted <= record.settings["alpha"]
+    verdict = "shifted" if test.shifted else "negligible" if real else "no shift"
     text = f"{verdict}: AUC {number(test.auc)} (0.5 is chance), {p_value(test.p_adjusted)}"
     kept = sum(table.rows - sum(table.left_out.values()) for table in record.inputs)
     if test.reference_rows + test.current_rows < kept:
@@ -175,16 +200,15 @@ def _performance_facts(found: Performance) -> list[tuple[str, str]]:
     def signed(value: float | None) -> str:
         return ("+" if value and value > 0 else "") + number(value, like)
 
-    def with_interval(name: str) -> str:
-        score = getattr(found, name)
+    def with_interval(score: Score) -> str:
         return signed(score.value) + (f" (95%: {interval(score, like)})" if score.value else "")
 
     ends = f"{number(before, like)} → {number(now, like)}"
-    facts = [(f"Change in {found.metric}", f"{ends}: {with_interval('change')}")]
+    facts = [(f"Change in {found.metric}", f"{ends}: {with_interval(found.change)}")]
     if found.explained.value is None:
         return [*facts, ("From the inputs", f"unknown, as {found.explained.reason}")]
     parts = [
         ("From the inputs", signed(found.explained.value)),
-        ("The rest", with_interval("rest")),
+        ("From other causes", with_interval(found.rest)),
     ]
     return facts + parts

@@ -16,7 +16,7 @@ from shiftaudit.stats.stratified import quantile_codes
 #: Wrongly ruling an estimate out could let a gate pass, so it takes strong evidence.
 ALPHA = 0.005
 NEGLIGIBLE_MISFIT = 0.05
-LARGEST_SHARE_ERROR = 0.15
+LARGEST_SHARE_ERROR = 0.25
 ROWS_PER_CELL = 60
 
 

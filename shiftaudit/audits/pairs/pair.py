@@ -174,6 +174,8 @@ def read_pair(options: PairOptions, *, every_column: bool = False) -> Pair:
     else:
         present = [name for name in wanted if name in other.names] or None
         tables = Sides(first, other.read(None if every_column else present))
+        if first.name == tables.current.name:
+            tables = Sides(*map(_named_by_side, tables, Sides._fields))
 
     reasons = roles_of(source, options, roles)
     reasons |= {c: why for c, why in ((split, "the split"), (embedding, "the embedding")) if c}
@@ -219,6 +221,12 @@ def _read_embedding(tables: Sides[Table], column: str) -> Sides[Features]:
                 "in each row. For one column per dimension, use --features."
             )
     return in_one_precision(read_aligned(tables, [column]))
+
+
+def _named_by_side(table: Table, side: str) -> Table:
+    """Two tables in memory go by one name, and messages must tell them apart."""
+    files = [f"{file} ({side})" for file in table.origin.files]
+    return replace(table, origin=replace(table.origin, name=f"{table.name} ({side})", files=files))
 
 
 def _is_empty(table: Table, column: str) -> bool:

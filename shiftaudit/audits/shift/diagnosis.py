@@ -23,7 +23,7 @@ ROWS_PER_CELL = 30
 _REASONS: dict[str, tuple[Kind, str]] = {
     "still": (
         "none",
-        "Neither inputs nor labels moved by more than chance or a negligible amount.",
+        "Any move of the inputs or labels is too small to raise an alarm.",
     ),
     "covariate": (
         "covariate",
