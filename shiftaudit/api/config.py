@@ -108,16 +108,22 @@ def _checked(path: Path, option: Option[Any, Any], value: object) -> object:
         option.read(value)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return _beside(path.parent, value) if option.file else value
-
-
-def _beside(folder: Path, value: object) -> object:
-    if isinstance(value, list):
-        return [_beside(folder, item) for item in value]
-    if isinstance(value, dict):
-        return {name: _beside(folder, item) for name, item in value.items()}
-    if not isinstance(value, str) or value == "-" or folder == Path():
+    if not option.file or path.parent == Path():
         return value
-    # Options that take a file may also take `NAME=VALUE` text, or a name such as `linear`.
-    is_path = (folder / value).exists() or ("=" not in value and ":" not in value and "." in value)
-    return str(folder / value) if is_path else value
+    return _beside(path.parent, value, option.metavar)
+
+
+def _beside(folder: Path, value: object, metavar: str | None) -> object:
+    if isinstance(value, list):
+        return [_beside(folder, item, metavar) for item in value]
+    if isinstance(value, dict):
+        return {name: _beside(folder, item, "FILE") for name, item in value.items()}
+    if not isinstance(value, str) or value == "-" or value.startswith("~"):
+        return value
+    if metavar == "NAME=FILE" and "=" in value:
+        name, _, file = value.partition("=")
+        return f"{name}={folder / file}"
+    # These also take text that is no path: shares such as `a=3,b=1`, or a name such as `linear`.
+    if metavar in ("TABLE|SHARES", "MODEL") and not (folder / value).is_file():
+        return value if metavar == "MODEL" or "=" in value else str(folder / value)
+    return str(folder / value)

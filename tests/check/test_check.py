@@ -214,6 +214,19 @@ def test_paths_are_relative_to_the_config_and_its_top_output_is_the_combined_rep
     assert commands == {"all.json": "check", "sites.json": "groups", "devices.json": "groups"}
 
 
+def test_named_files_follow_the_config_and_shares_stay_text(cli, write_config, write_predictions):
+    Path("model").mkdir()
+    write_predictions("model/old.csv", A=0.9, B=0.9)
+    write_predictions("model/new.csv", A=0.9, B=0.5)
+    write_config(
+        'data = "old.csv"\nby = "device"\n[groups]\nmix = "A=1.5,B=1"\n'
+        '[compare]\nwith = ["new=new.csv"]\npair_by_position = true\nmax_drop = 0.1',
+        "model/audits.toml",
+    )
+    run = cli("check", "--config", "model/audits.toml")
+    assert (run.code, run.err) == (1, "")
+
+
 @pytest.mark.parametrize(
     ("config", "arguments", "message"),
     [

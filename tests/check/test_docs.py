@@ -27,7 +27,9 @@ CALL = re.compile(r"(?:^|\| )shiftaudit (\S+)([^|#]*)")
 def commands_in(block):
     """The lines that call shiftaudit, in a shell script or in a CI recipe."""
     lines = block.replace("\\\n", " ").splitlines()
-    stripped = (re.sub(r"^\s*(- )?(run: )?", "", line) for line in lines)
+    stripped = (
+        re.sub(r"^\s*(- )?(run: )?(.*\.venv/bin/(?=shiftaudit ))?", "", line) for line in lines
+    )
     return [line for line in stripped if CALL.search(line)]
 
 

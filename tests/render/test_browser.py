@@ -13,6 +13,8 @@ from shiftaudit.views.blocks import Cell, Row, Table
 from tests.check.examples import STORED
 from tests.render.pages import AWKWARD, curves_chart, groups_chart, page_of, page_saying
 
+pytestmark = pytest.mark.xdist_group("browser")
+
 
 @pytest.fixture(scope="module")
 def browser():

@@ -1,5 +1,7 @@
 """Tables and interval charts, laid out for the template."""
 
+import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 from zlib import crc32
@@ -7,11 +9,12 @@ from zlib import crc32
 from shiftaudit.render.axes import Axis, score_axis
 from shiftaudit.render.common import cell_text, first_rows, numeric_columns
 from shiftaudit.results.wording import number
-from shiftaudit.views.blocks import Cell, Interval, IntervalChart, Table, Tone
+from shiftaudit.views.blocks import Cell, Interval, IntervalChart, Row, Table, Tone
 
 _MOST_ROWS = 1_000
 #: A column of text longer than this may wrap.
 _SHORT_TEXT = 24
+_LEADING_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]?\d+)?")
 
 
 class Bar(NamedTuple):
@@ -34,7 +37,7 @@ class Line(NamedTuple):
 
 class Sheet(NamedTuple):
     columns: Sequence[str]
-    #: `n` for a column of numbers, `w` for text that wraps; short, as every cell repeats it.
+    #: `t` for text, `w` for text that wraps, nothing for numbers: every cell repeats it.
     classes: Sequence[str]
     lines: Sequence[Line]
     rest: str
@@ -55,7 +58,7 @@ def sheet(table: Table, chart: IntervalChart | None = None) -> Sheet:
         bars = [_bar(interval, axis) for interval in intervals]
         grid = f"g{crc32(repr((axis, chart.marks)).encode()):x}"
     classes = [
-        "n" if numeric else "w" * any(len(cell_text(r.cells[column])) > _SHORT_TEXT for r in rows)
+        "" if numeric else "w" if _is_long(rows, column) else "t"
         for column, numeric in enumerate(numeric_columns(table, rows))
     ]
     lines = [
@@ -65,14 +68,17 @@ def sheet(table: Table, chart: IntervalChart | None = None) -> Sheet:
     return Sheet(table.columns, classes, lines, rest, chart, axis, grid)
 
 
+def _is_long(rows: Sequence[Row], column: int) -> bool:
+    return any(len(cell_text(row.cells[column])) > _SHORT_TEXT for row in rows)
+
+
 def _hidden_value(cell: str | Cell) -> float | None:
     if isinstance(cell, str) or cell.value is None:
         return None
-    try:
-        shown = float(cell.text.replace(",", ""))
-    except ValueError:
-        return float(f"{cell.value:.6g}")
-    return None if abs(shown - cell.value) <= abs(cell.value) / 100 else float(f"{cell.value:.6g}")
+    shown = _LEADING_NUMBER.match(cell.text.replace(",", ""))
+    if shown and math.isclose(float(shown[0]), cell.value, rel_tol=0.01):
+        return None
+    return float(f"{cell.value:.6g}")
 
 
 def _bar(interval: Interval, axis: Axis) -> Bar | None:

@@ -9,7 +9,7 @@ from shiftaudit.render.terminal.screen import Screen, pad, width_of, wrap
 from shiftaudit.views.blocks import Interval, IntervalChart, Mark, Table
 
 MOST_ROWS = 20
-_MOST_LINES_IN_CELL = 4
+_MOST_LINES_IN_CELL = 6
 _GAP = 2
 _NARROWEST_TEXT = 12
 #: Text up to this wide stays on one line, or its column is cut.

@@ -5,7 +5,7 @@
 
   function sortBy(header) {
     const body = header.closest("table").tBodies[0];
-    const numeric = header.classList.contains("n");
+    const numeric = !header.matches(".t, .w");
     const sign = header.getAttribute("aria-sort") === "ascending" ? -1 : 1;
     for (const other of header.parentNode.cells) other.removeAttribute("aria-sort");
     header.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
