@@ -25,6 +25,7 @@ def read_answers(answers: Any, proba: Any, classes: Any, target: Target, rows: i
             raise ModelError("The model returned several numbers a row, where the label has one.")
         return Output(_finite(values))
     coder = _Coder(target)
+    pred: Array | None
     if values.ndim == 2:
         named = [name for name in getattr(answers, "columns", ()) if isinstance(name, str)]
         proba, classes, pred = values, named or classes, None

@@ -96,9 +96,8 @@ class RidgeFolds:
         if mapping is None or lost[: self.shared.numeric].any() or lost[-2:].any():
             return None
         penalty = np.diag(np.append(np.ones(self.shared.width), 0))
-        coefficients = np.linalg.solve(
-            mapping.T @ gram[:-1, :-1] @ mapping + penalty, mapping.T @ gram[:-1, -1:]
-        )
+        half = _pulled(mapping, gram[:-1])
+        coefficients = np.linalg.solve(_pulled(mapping, half[:, :-1].T) + penalty, half[:, -1:])
         return Output(solvers.linear_scores(block, mapping @ coefficients)[0] + self.level)
 
 
@@ -107,7 +106,7 @@ class _FullFit:
     #: For the shared matrix.
     coefficients: Floats
     hessian: Floats | None
-    diagonal: Floats
+    rough_guide: Floats
 
 
 class LogisticFolds:
@@ -131,7 +130,7 @@ class LogisticFolds:
         return _FullFit(
             coefficients,
             solvers.hessian(matrix, coefficients, self.weights) if small else None,
-            solvers.diagonal_guide(design, self.weights, len(self.seen)),
+            solvers.rough_guide(design, self.weights, len(self.seen)),
         )
 
     def __call__(self, held: Ints) -> Output | None:
@@ -144,12 +143,11 @@ class LogisticFolds:
             return None
 
         def objective(coefficients: Floats) -> tuple[float, Floats]:
-            scores = solvers.linear_scores(matrix, mapping @ coefficients)
-            loss, slope = solvers.log_loss(scores, self.codes, weights)
-            gradient = mapping.T @ solvers.pulled_back(matrix, slope)
-            return solvers.penalised(loss, gradient, coefficients)
+            shared = mapping @ coefficients
+            loss, gradient = solvers.loss_and_gradient(matrix, shared, self.codes, weights)
+            return solvers.penalised(loss, mapping.T @ gradient, coefficients)
 
-        guide = full.diagonal
+        guide = full.rough_guide
         if full.hessian is not None:
             rest = full.hessian - solvers.hessian(block, full.coefficients, self.weights[held])
             mapped = np.einsum("ia,ikjl,jb->akbl", mapping, rest, mapping, optimize=True)
@@ -163,6 +161,14 @@ class LogisticFolds:
             return None  # It would still carry something of the held-out labels.
         proba = solvers.probabilities(solvers.linear_scores(block, mapping @ found))
         return Output.of_classes(proba.T, self.seen, self.classes)
+
+
+def _pulled(mapping: Floats, matrix: Floats) -> Floats:
+    """`mapping.T @ matrix`, sparing the zeros: all but the last few rows are a diagonal."""
+    width = mapping.shape[1] - 1
+    pulled = mapping[width:].T @ matrix[width:]
+    pulled[:width] += np.diag(mapping)[:width, None] * matrix[:width]
+    return pulled
 
 
 def _typical(values: Floats) -> float:

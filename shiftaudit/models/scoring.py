@@ -23,7 +23,7 @@ def roles_of(source: Source, options: ScoreOptions, roles: Roles) -> dict[str, s
     # Where a model makes the predictions, these have no role, and must still be kept from it.
     pred = [source.resolve(options.pred, "--pred")] if options.pred else []
     scores = [name for text in options.score for name in source.resolve_list(text, "--score")]
-    columns = {
+    columns: dict[str, Sequence[str | None]] = {
         "the prediction": [roles.pred, roles.lower, roles.upper, roles.value, *pred],
         "the score": [*roles.score, *scores],
         "the weight": [roles.weight],

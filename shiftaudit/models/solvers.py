@@ -14,6 +14,7 @@ Objective = Callable[[Floats], tuple[float, Floats]]
 
 #: Beyond this many coefficients, a Hessian costs more than the steps that it saves.
 MOST_FOR_HESSIAN = 600
+MOST_FOR_GRAM = 3000
 #: The search ends when a step would gain less than this share of the loss.
 TOLERANCE = 1e-13
 MOST_STEPS = 1000
@@ -52,7 +53,7 @@ def probabilities(scores: Floats) -> Floats:
     return shares
 
 
-def log_loss(scores: Floats, codes: Ints, weights: Floats) -> tuple[float, Floats]:
+def _log_loss(scores: Floats, codes: Ints, weights: Floats) -> tuple[float, Floats]:
     """The weighted sum of the rows' losses, and its derivative by each score."""
     if len(scores) == 1:
         odds = scores[0]
@@ -76,11 +77,10 @@ def logistic(matrix: Floats, codes: Ints, weights: Floats) -> Floats:
     found: Floats = np.zeros((matrix.shape[1] + 1, 1 if classes == 2 else classes))
 
     def objective(coefficients: Floats) -> tuple[float, Floats]:
-        loss, slope = log_loss(linear_scores(matrix, coefficients), codes, weights)
-        return penalised(loss, pulled_back(matrix, slope), coefficients)
+        return penalised(*loss_and_gradient(matrix, coefficients, codes, weights), coefficients)
 
     if found.size > MOST_FOR_HESSIAN:
-        return minimise(objective, found, diagonal_guide(matrix, weights, classes), MOST_STEPS)[0]
+        return minimise(objective, found, rough_guide(matrix, weights, classes), MOST_STEPS)[0]
     for _ in range(MOST_STEPS // STEPS_PER_HESSIAN):
         guide = hessian_guide(hessian(matrix, found, weights))
         found, converged = minimise(objective, found, guide, STEPS_PER_HESSIAN)
@@ -89,9 +89,20 @@ def logistic(matrix: Floats, codes: Ints, weights: Floats) -> Floats:
     return found
 
 
-def pulled_back(matrix: Floats, slope: Floats) -> Floats:
-    """A derivative by the scores as one by the coefficients."""
-    return np.vstack([(slope @ matrix).T, slope.sum(axis=1)])
+def loss_and_gradient(
+    matrix: Floats, coefficients: Floats, codes: Ints, weights: Floats
+) -> tuple[float, Floats]:
+    """Without the penalty. Blocks of rows keep the scores in the processor's cache."""
+    total, gradient = 0.0, np.zeros_like(coefficients)
+    step = int(np.clip(2**17 // coefficients.shape[1], 256, 4 * BLOCK_ROWS))
+    for start in range(0, len(matrix), step):
+        rows = slice(start, start + step)
+        block = matrix[rows]
+        loss, slope = _log_loss(linear_scores(block, coefficients), codes[rows], weights[rows])
+        total += loss
+        gradient[:-1] += (slope @ block).T
+        gradient[-1] += slope.sum(axis=1)
+    return total, gradient
 
 
 def penalised(loss: float, gradient: Floats, coefficients: Floats) -> tuple[float, Floats]:
@@ -124,16 +135,21 @@ def hessian_guide(second: Floats) -> Floats:
     return np.linalg.inv(second.reshape(size, size) + np.eye(size))
 
 
-def diagonal_guide(matrix: Floats, weights: Floats, classes: int) -> Floats:
-    spread = np.append(np.einsum("ij,ij,i->j", matrix, matrix, weights), weights.sum())
-    return 1 / (spread[:, None] / classes + 1)
+def rough_guide(matrix: Floats, weights: Floats, classes: int) -> Floats:
+    """One guide for all the classes, as if each were equally likely in every row."""
+    rows, width = matrix.shape
+    if width > min(rows, MOST_FOR_GRAM):
+        spread = np.append(np.einsum("ij,ij,i->j", matrix, matrix, weights), weights.sum())
+        return np.asarray(1 / (spread[:, None] / classes + 1))
+    return hessian_guide(hessian(matrix, np.zeros((width + 1, 1)), weights * 4 / max(classes, 4)))
 
 
 def minimise(objective: Objective, start: Floats, guide: Floats, steps: int) -> tuple[Floats, bool]:
     """L-BFGS (Nocedal 1980), and whether it converged.
 
-    `guide` approximates the inverse Hessian: the whole matrix, or its diagonal as one column.
-    The nearer it is, the fewer the steps; SciPy's version cannot be given one.
+    `guide` approximates the inverse Hessian: the whole matrix, one block that serves every
+    output, or a diagonal as one column. The nearer it is, the fewer the steps.
+    SciPy's version cannot be given one.
     """
     history: deque[tuple[Floats, Floats, float]] = deque(maxlen=10)
     point = start
@@ -163,13 +179,16 @@ def _curved(
     for step, change, bend in reversed(history):
         amounts.append(np.vdot(step, direction) / bend)
         direction -= amounts[-1] * change
-    if guide.shape[1] > 1:
-        direction = (guide @ direction.ravel()).reshape(direction.shape)
-    else:
-        direction *= guide
-        if history:
-            _, change, bend = history[-1]
-            direction *= bend / np.vdot(change, guide * change)
+    direction = _guided(guide, direction)
+    if history:
+        _, change, bend = history[-1]
+        direction *= bend / np.vdot(change, _guided(guide, change))
     for (step, change, bend), amount in zip(history, reversed(amounts), strict=True):
         direction += (amount - np.vdot(change, direction) / bend) * step
     return direction
+
+
+def _guided(guide: Floats, direction: Floats) -> Floats:
+    if guide.shape[1] == 1:
+        return guide * direction
+    return (guide @ direction.reshape(len(guide), -1)).reshape(direction.shape)

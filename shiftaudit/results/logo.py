@@ -40,6 +40,8 @@ class Fold(Group, frozen=True, kw_only=True, omit_defaults=True):
     in_distribution: Scored | None
     #: How much worse the primary metric is held out than in distribution.
     gap: float | None = None
+    #: One-sided, paired by row, and corrected for the number of folds.
+    gap_p_value: float | None = None
     #: The share of its rows that have a feature outside the training range.
     outside_range: float | None = None
     #: That share for each of the features most often outside.
@@ -50,6 +52,11 @@ class Fold(Group, frozen=True, kw_only=True, omit_defaults=True):
     unseen_classes: list[str] = msgspec.field(default_factory=list)
     #: Why it could not be fitted.
     failure: str | None = None
+
+    @property
+    def is_hurt(self) -> bool:
+        """Whether it does worse held out, by more than sampling noise."""
+        return self.gap_p_value is not None and self.gap_p_value <= 0.05
 
 
 class TagSummary(msgspec.Struct, frozen=True, kw_only=True):

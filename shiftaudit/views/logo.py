@@ -1,5 +1,6 @@
 """The view of `logo`."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -61,22 +62,41 @@ def _finding(target: Generalisation, basis: Basis) -> str:
     worst = next((f for f in target.groups if f.key == target.worst[target.primary].key), None)
     if worst is None:
         return text
-    clauses = [] if worst.tag == "unseen" else [f"It is an {worst.tag}"]
-    if (usual := _value(worst.in_distribution, target)) is not None:
-        clauses.append(
-            f"{'its' if clauses else 'Its'} rows score {number(usual)} in a random split"
+    if worst.tag != "unseen":
+        text += f" It is an {worst.tag}."
+    return f"{text} {_diagnosis(worst, target)}".strip()
+
+
+def _diagnosis(worst: Fold, target: Generalisation) -> str:
+    """Splits the fold's shortfall into what a random split shows too, and the rest."""
+    own, pooled = _value(worst.in_distribution, target), _value(target.in_distribution, target)
+    if own is None or pooled is None or worst.gap is None:
+        return ""
+    scale = target.scales[target.primary]
+    if not worst.is_hurt:
+        answer = "there is no sign that being unseen hurts it"
+    elif worst.gap >= scale.badness(own) - scale.badness(pooled):
+        answer = "it is mostly hurt by being unseen"
+    else:
+        answer = (
+            f"it is mostly hard in itself, and being unseen costs {number(worst.gap, own)} more"
         )
-    return f"{text} {', and '.join(clauses)}." if clauses else text
+    text = f"In a random split its rows score {number(own)}, so {answer}."
+    most = max((f for f in target.groups if f.is_hurt), key=lambda f: f.gap or 0, default=worst)
+    if most is not worst:
+        text += f" Being unseen costs {key_text(most.key)} the most: {number(most.gap, own)}."
+    return text
 
 
 def _folds(target: Generalisation) -> Iterator[Block]:
-    columns = {"tag": _tag, "rows": lambda fold: Cell(f"{fold.n:,}", fold.n)}
+    columns: Columns = {"tag": _tag, "rows": lambda fold: Cell(f"{fold.n:,}", fold.n)}
     yield _in_order(target, {**columns, **_cluster_columns(target), **_position_columns(target)})
 
 
 def _scores(target: Generalisation, settings: Mapping[str, Any]) -> Iterator[Block]:
     yield from _warnings(target)
-    yield group_chart(target, limit_of(settings, target), noun="fold", before={"tag": _tag})
+    tags = {"tag": _tag} if target.ordered else {}
+    yield group_chart(target, limit_of(settings, target), noun="fold", before=tags)
     yield from group_footnotes(target, "fold")
     yield _summary(target)
     if target.features:
@@ -86,7 +106,7 @@ def _scores(target: Generalisation, settings: Mapping[str, Any]) -> Iterator[Blo
         **_cluster_columns(target),
         **_position_columns(target),
     }:
-        yield _in_order(target, {"tag": _tag, **columns})
+        yield _in_order(target, {**tags, **columns})
 
 
 def _warnings(target: Generalisation) -> Iterator[Note]:
@@ -124,6 +144,8 @@ def _summary(target: Generalisation) -> Facts:
     if target.over_folds and target.over_folds.value is not None:
         mean += f" ± {number(target.over_folds.se, like)} (standard error over {target.runs} runs)"
     items = [(f"Pooled {metric}", pooled), ("Mean of folds", mean)]
+    if not target.ordered:
+        items.append(("Tags", f"all unseen, as {target.column} has no order"))
     for tag, summary in target.tags.items() if target.ordered else ():
         text = f"{number(summary.mean, like)}, the mean of {counted(summary.folds, 'fold')}"
         if summary.in_distribution is not None:
@@ -143,26 +165,37 @@ def _comparison(target: Generalisation) -> Iterator[Block]:
         "held out": lambda fold: cell(_value(fold, target), like),
         "random": lambda fold: cell(_value(fold.in_distribution, target), like),
         "gap": gap,
-        "outside": lambda fold: _share(fold.outside_range),
-        **_cluster_columns(target),
         **_position_columns(target),
-        "most often outside": lambda fold: next(iter(fold.outside_by_feature), ""),
+        **_cluster_columns(target),
+        "outside": lambda fold: _share(fold.outside_range),
+        "mostly": lambda fold: next(iter(fold.outside_by_feature), ""),
     }
     yield Heading("Hard, or hurt by being unseen?")
-    yield _in_order(target, columns)
+    yield _table(target, sorted(target.groups, key=_largest_gap_first), columns)
     key = (
         f"random: {target.primary} of the same rows in a random 5-fold split. gap: how much worse "
-        "they are held out. outside: rows with a feature outside the training range."
+        "they are held out; a fold is marked where that is more than sampling noise. "
+        "outside: rows with a feature outside the training range, and mostly which."
     )
     if _cluster_columns(target):
         key += " shared: rows whose cluster is also in training."
     yield Note(key, "muted")
 
 
+def _largest_gap_first(fold: Fold) -> float:
+    return math.inf if fold.gap is None else -fold.gap
+
+
 def _in_order(target: Generalisation, columns: Columns) -> Table:
-    folds = sorted(target.groups, key=lambda fold: fold.index)
+    return _table(target, sorted(target.groups, key=lambda fold: fold.index), columns)
+
+
+def _table(target: Generalisation, folds: Sequence[Fold], columns: Columns) -> Table:
     rows = [
-        Row([group_name(fold.key, target), *(fill(fold) for fill in columns.values())])
+        Row(
+            [group_name(fold.key, target), *(fill(fold) for fill in columns.values())],
+            "warn" if fold.is_hurt else "plain",
+        )
         for fold in folds[:MOST_ROWS]
     ]
     heading = " / ".join(target.groupings[0])
@@ -184,11 +217,10 @@ def _cluster_columns(target: Generalisation) -> Columns:
 
 
 def _position_columns(target: Generalisation) -> Columns:
-    named = len(target.groupings[0]) > 1
-    return {"from training": lambda fold: _where(fold.positions, named)} if target.ordered else {}
+    return {"from training": lambda fold: _where(fold.positions)} if target.ordered else {}
 
 
-def _where(positions: Sequence[Position], named: bool) -> str:
+def _where(positions: Sequence[Position]) -> str:
     def text(position: Position) -> str:
         side, distance = position.side, position.distance
         if not distance:
@@ -196,8 +228,8 @@ def _where(positions: Sequence[Position], named: bool) -> str:
         else:
             unit = f" {position.unit}{'s' * (distance != 1)}" if position.unit else ""
             size = f"{distance:,.0f}" if distance >= 1000 else f"{distance:.3g}"
-            words = f"between, {size}{unit} off" if side == "between" else f"{size}{unit} {side}"
-        return f"{position.column} {words}" if named and len(positions) > 1 else words
+            words = f"{size}{unit} away" if side == "between" else f"{size}{unit} {side}"
+        return f"{position.column} {words}" if len(positions) > 1 else words
 
     return "; ".join(map(text, positions))
 

@@ -7,6 +7,7 @@ from sklearn.model_selection import KFold, LeaveOneGroupOut, cross_val_predict, 
 from sklearn.svm import LinearSVC
 
 import shiftaudit
+from benchmarks.accuracy.logo import share_with_a_hurt_fold
 from shiftaudit import InputError
 from tests.logo.helpers import audit, cells, folds, values
 from tests.models.helpers import labels_for, linear_pipeline, messy_frame
@@ -64,6 +65,7 @@ def test_a_hard_group_has_no_gap_and_a_group_hurt_by_being_unseen_has_one():
     hard, hurt = folds(result)["10"], folds(result)["45"]
     assert result["worst"]["rmse"]["key"] == hard["key"]
     assert hard["gap"] < 0.2 < 1 < hurt["gap"]
+    assert hurt["gap_p_value"] < 1e-6
     ends = [folds(result)[name] for name in ("0", "45")]
     assert result["tags"]["extrapolation"]["mean"] == pytest.approx(
         np.mean([fold["metrics"]["rmse"]["value"] for fold in ends])
@@ -246,3 +248,18 @@ def test_the_splitter_serves_as_cv():
     assert [fold.tag[:5] for fold in splitter.folds] == ["extra", "inter", "inter", "extra"]
     with pytest.raises(InputError, match="made for 240 rows"):
         next(splitter.split(X[:10]))
+
+
+def test_the_headline_says_whether_the_worst_fold_is_hard_or_hurt(cli):
+    frame = cells(900)
+    noise = np.random.default_rng(1).normal(size=900) * (frame.device == "B")
+    frame.assign(y_true=frame.y_true + 5 * noise).to_csv("hard.csv", index=False)
+    frame.to_csv("hurt.csv", index=False)
+
+    assert "no sign that being unseen hurts" in cli("logo", "hard.csv", "--target", "device").text
+    assert "mostly hurt by being unseen" in cli("logo", "hurt.csv", "--target", "temperature").text
+
+
+@pytest.mark.parametrize("classes", [False, True])
+def test_alike_groups_are_seldom_called_hurt(classes):
+    assert share_with_a_hurt_fold(groups=5, rows=100, classes=classes, bend=0, seeds=20) <= 0.1

@@ -90,7 +90,7 @@ def test_the_users_model_gets_the_values_that_the_table_had():
             "number": [1.5, np.nan],
             "text": ["b", None],
             "flag": [True, False],
-            "grade": pd.Categorical(["z", "a"]),
+            "grade": pd.Categorical([7, 5]),
             "when": pd.to_datetime(["2024-01-02 03:04:05", None]),
             "vector": [[1.0, 2.0], [3.0, 4.0]],
         }

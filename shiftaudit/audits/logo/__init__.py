@@ -16,7 +16,7 @@ from shiftaudit.audits.logo.scoring import over_folds, tagged, unscored
 from shiftaudit.metrics.evaluator import evaluate
 from shiftaudit.metrics.notes import grouped_notes
 from shiftaudit.metrics.plan import Plan, scored_roles
-from shiftaudit.models.choosing import candidate_columns
+from shiftaudit.models.choosing import Chosen, candidate_columns
 from shiftaudit.models.loading import open_model
 from shiftaudit.models.preprocessing import level_notes
 from shiftaudit.models.reading import empty_row_notes
@@ -63,11 +63,13 @@ def _refitted(source: Source, targets: Targets, options: LogoOptions) -> Finding
     reading, label = plan.read(table), roles.label
     rows, reasons = reading.predictions, roles_of(source, options, roles)
     notes, refits = [*source.notes, *plan.task.notes], []
+    left_out: dict[str, str] = {}
     for folding in foldings:
-        features, left_out = features_for(source, table, folding, reasons, model, options)
+        features, unused = features_for(source, table, folding, reasons, model, options)
+        left_out |= unused
         features = features.take(reading.rows)
         found = refit(model, features, rows, folding.take(reading.rows), options)
-        notes += [*left_out, *empty_row_notes(features), *level_notes(features), *found.notes]
+        notes += [*empty_row_notes(features), *level_notes(features), *found.notes]
         notes += grouped_notes(found.result, options)
         refits.append(found)
 
@@ -91,7 +93,7 @@ def _refitted(source: Source, targets: Targets, options: LogoOptions) -> Finding
         result=Logo(basis="refitted", targets=results),
         inputs=[_input(table, reading.left_out)],
         inferred=plan.inferred | inferred,
-        notes=notes,
+        notes=[*notes, *Chosen((), left_out).notes],
         rows=per_row,
     )
 

@@ -21,14 +21,17 @@ def features_for(
     roles: Mapping[str, str],
     model: Model,
     options: LogoOptions,
-) -> tuple[Features, list[str]]:
-    """An ordered target is a feature. An unordered one would only ever be a level never seen."""
+) -> tuple[Features, Mapping[str, str]]:
+    """The features, and why each other column is none.
+
+    An ordered target is a feature. An unordered one would only ever be a level never seen.
+    """
     unordered = [column for column in folding.grouping.columns if column not in folding.ordered]
     chosen = choose_features(
         source,
         table,
         options,
-        dict.fromkeys(unordered, "held out, with no order") | dict(roles),
+        dict.fromkeys(unordered, "when held out, as it has no order") | dict(roles),
         needed=None if options.features or options.exclude else model.columns,
         keep=folding.ordered,
     )
@@ -40,4 +43,4 @@ def features_for(
             Feature(c.name, "number", steps[c.name]) if c.name in steps else c for c in features
         )
         features = replace(features, columns=tuple(columns))
-    return features, chosen.notes
+    return features, chosen.left_out

@@ -9,11 +9,12 @@ from msgspec import structs
 
 from shiftaudit.audits.logo.aligning import aligned
 from shiftaudit.audits.logo.folding import Folding
+from shiftaudit.audits.logo.gaps import gaps
 from shiftaudit.audits.logo.giveaways import find_giveaways
 from shiftaudit.audits.logo.overlap import only_in_own_fold, outside_range
 from shiftaudit.audits.logo.scoring import tagged
 from shiftaudit.metrics.catalogue import Metric
-from shiftaudit.metrics.evaluator import evaluate, measure, score
+from shiftaudit.metrics.evaluator import evaluate, score
 from shiftaudit.metrics.measured import undefined_score
 from shiftaudit.models.base import Model, ModelError, Output
 from shiftaudit.models.features import Features
@@ -23,7 +24,7 @@ from shiftaudit.models.splits import random_folds
 from shiftaudit.options.logo import LogoOptions
 from shiftaudit.results.exclusions import Exclusions
 from shiftaudit.results.logo import Generalisation
-from shiftaudit.results.scores import Grouped, Scored, identity
+from shiftaudit.results.scores import Scored
 from shiftaudit.runtime.arrays import Ints
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.tables.predictions import Predictions
@@ -60,21 +61,16 @@ def refit(
     metrics = metrics_for(predictions, options)
     grouped = evaluate(predictions, [folding.grouping.take(kept)], metrics, options)
 
-    notes, pooled, by_fold = [], None, None
+    details, notes, pooled = _overlaps(features, rows, folding), [], None
     at_random = [output for output in outputs[len(held) :] if isinstance(output, Output)]
     if len(at_random) == len(random):
-        shuffled = with_output(rows, joined(at_random, random)[1])
-        pooled = score(shuffled.take(kept), metrics)
-        by_fold = measure(shuffled, codes, count, metrics).scored()
+        usual = with_output(rows, joined(at_random, random)[1]).take(kept)
+        pooled = score(usual, metrics)
+        compared = gaps(predictions, usual, codes[kept], count, metrics)
+        details = [fields | more for fields, more in zip(details, compared, strict=True)]
     else:
         cause = next(error for error in outputs[len(held) :] if isinstance(error, ModelError))
-        notes.append(
-            f"There is no random split to compare with, as one of its fits failed. {cause}"
-        )
-
-    details = _overlaps(features, rows, folding)
-    for fields, found in zip(details, _compared(grouped, folding, by_fold), strict=True):
-        fields |= found
+        notes.append(f"There is no random split to compare with: one of its fits failed. {cause}")
     for index, failure in failures.items():
         details[index] |= _failed(folding, index, failure, metrics, options)
     result = structs.replace(
@@ -114,24 +110,6 @@ def _overlaps(features: Features, rows: Predictions, folding: Folding) -> list[d
         unseen, first = np.unique(rows.truth[alone], return_index=True)
         for code, fold in zip(unseen, codes[alone[first]], strict=True):
             details[fold]["unseen_classes"].append(classes[code])
-    return details
-
-
-def _compared(
-    grouped: Grouped, folding: Folding, at_random: Sequence[Scored] | None
-) -> list[dict[str, Any]]:
-    columns, name = folding.grouping.columns, grouped.primary
-    if at_random is None:
-        return [{} for _ in folding.grouping.values]
-    held_out = {identity(group.key): group for group in grouped.groups}
-    scale, details = grouped.scales[name], []
-    for values, usual in zip(folding.grouping.values, at_random, strict=True):
-        group = held_out[identity(dict(zip(columns, values, strict=True)))]
-        unseen, seen = group.metrics[name].value, usual.metrics[name].value
-        gap = None
-        if unseen is not None and seen is not None and scale.direction != "none":
-            gap = scale.badness(unseen) - scale.badness(seen)
-        details.append({"in_distribution": usual, "gap": gap})
     return details
 
 

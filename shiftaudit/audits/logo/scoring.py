@@ -36,13 +36,16 @@ def tagged(
 
     def fold(group: Group) -> Fold:
         index = index_of[identity(group.key)]
-        fields = asdict(group) | asdict(placements[index]) | {"in_distribution": None}
-        fields |= details[index] if details else {}
-        return Fold(**fields, index=index, shared_clusters=shared and shared[index])
+        fields = asdict(group) | asdict(placements[index])
+        fields.update(details[index] if details else {}, index=index)
+        fields.setdefault("in_distribution")
+        return Fold(**fields, shared_clusters=shared and shared[index])
 
     folds = sorted(map(fold, grouped.groups), key=lambda fold: fold.excluded is not None)
+    fields = asdict(grouped)
+    fields["groups"] = folds
     return Generalisation(
-        **asdict(grouped) | {"groups": folds},
+        **fields,
         column=folding.name,
         ordered=folding.ordered,
         tags=_by_tag(folds, grouped.primary),
