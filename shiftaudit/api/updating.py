@@ -10,7 +10,7 @@ from shiftaudit.api.baselines import load_baseline
 from shiftaudit.api.command import Audit
 from shiftaudit.options.gating import BaselineOptions
 from shiftaudit.options.scoring import RankOptions
-from shiftaudit.results.check import BaselineUpdate, Change
+from shiftaudit.results.check import BaselineUpdate, ScoreChange
 from shiftaudit.results.record import Record
 from shiftaudit.results.storage import to_json
 from shiftaudit.runtime.errors import InputError
@@ -62,10 +62,10 @@ def _scores(rows: Sequence[TidyRow]) -> _Scores:
     return scores
 
 
-def _changes(before: _Scores, now: _Scores) -> list[Change]:
+def _changes(before: _Scores, now: _Scores) -> list[ScoreChange]:
     """What has gone, then what is new, then the largest changes."""
     changes = [
-        Change(
+        ScoreChange(
             scored=key[0],
             metric=key[1],
             status="gone" if key not in now else "changed" if key in before else "new",
@@ -76,7 +76,7 @@ def _changes(before: _Scores, now: _Scores) -> list[Change]:
         if key not in before or key not in now or before[key] != now[key]
     ]
 
-    def urgency(change: Change) -> tuple[bool, float]:
+    def urgency(change: ScoreChange) -> tuple[bool, float]:
         if change.before is None or change.now is None:
             return change.status != "gone", -float("inf")
         return True, -abs(change.now - change.before)

@@ -19,7 +19,7 @@ class AuditError(msgspec.Struct, frozen=True, kw_only=True):
     bug: bool = False
 
 
-class Change(msgspec.Struct, frozen=True, kw_only=True):
+class ScoreChange(msgspec.Struct, frozen=True, kw_only=True):
     """One score of a baseline that an update changed."""
 
     scored: str
@@ -33,7 +33,7 @@ class BaselineUpdate(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     path: str
     status: Literal["created", "updated", "unchanged"]
-    changes: list[Change]
+    changes: list[ScoreChange]
 
 
 class Combined(msgspec.Struct, frozen=True, kw_only=True):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from shiftaudit.gates.common import some
-from shiftaudit.results.check import AuditError, BaselineUpdate, Change, Combined, audit_name
+from shiftaudit.results.check import AuditError, BaselineUpdate, Combined, ScoreChange, audit_name
 from shiftaudit.results.record import Record
 from shiftaudit.results.wording import distinctly, number
 from shiftaudit.runtime.errors import counted
@@ -32,7 +32,7 @@ def combined_pages(record: Record[Combined], pages: Sequence[Page]) -> list[Page
     for name, page in audits:
         word, tone = _VERDICTS[page.verdict]
         word = "accepted" if page.verdict == "none" and name in accepted else word
-        rows.append(Row([name, word, page.headline], tone))
+        rows.append(Row([name, word, "" if page.verdict == "error" else page.headline], tone))
     blocks: list[Block] = [Table(columns=["audit", "verdict", "finding"], rows=rows, noun="audit")]
     for update in result.baselines:
         blocks += _update_blocks(update)
@@ -99,7 +99,7 @@ def _update_blocks(update: BaselineUpdate) -> list[Block]:
     return [heading, Table(columns=columns, rows=rows, noun="change", more=more)]
 
 
-def _change_row(change: Change) -> Row:
+def _change_row(change: ScoreChange) -> Row:
     before, now = change.before, change.now
     if before is not None and now is not None:
         was, is_now = distinctly(before, now)
