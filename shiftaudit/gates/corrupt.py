@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from shiftaudit.gates.common import some, verdict
 from shiftaudit.gates.drops import drop_gates
-from shiftaudit.gates.limits import Limit, find_limit
+from shiftaudit.gates.limits import Limit, find_limit, noise_sentence
 from shiftaudit.options.corrupt import CorruptOptions
 from shiftaudit.options.gating import DropOptions
 from shiftaudit.results.corrupt import (
@@ -16,8 +16,8 @@ from shiftaudit.results.corrupt import (
     strength_text,
 )
 from shiftaudit.results.record import Gate
-from shiftaudit.results.scores import Group, Grouped, Score, key_text
-from shiftaudit.results.wording import distinctly, interval
+from shiftaudit.results.scores import Group, Grouped, key_text
+from shiftaudit.results.wording import distinctly
 from shiftaudit.runtime.errors import InputError, counted
 
 _REMEDY = "Run with the same options, or make a new baseline."
@@ -38,15 +38,21 @@ def _gated(curve: Curve, up_to: float | None) -> list[Point]:
     return [point for point in points if abs(point.strength) <= reach]
 
 
+def _is_shared(curve: Curve, point: Point) -> bool:
+    """In a table that came damaged, each corruption may have clean rows of its own."""
+    return point.strength == 0 and bool(curve.features)
+
+
 def _place(curve: Curve, point: Point) -> str:
-    if point.strength == 0:
+    if _is_shared(curve, point):
         return "the clean rows"
     return f"{curve.name} at {strength_text(point.strength, curve)}"
 
 
 def _problems(result: Robustness) -> list[str]:
     """What could not be judged, which fails every gate."""
-    failed, short, undefined = [], [], {}
+    failed, short = [], []
+    undefined: dict[str, None] = {}
     for curve in result.curves:
         if curve.error:
             failed.append(curve)
@@ -99,19 +105,12 @@ def _limit_gate(result: Robustness, limit: Limit) -> Gate:
     failures = []
     if breaks:
         failures.append(f"{found}, which is {limit.side} the limit of {at}{size}.")
-        failures.append(_noise(score_at(point, result.primary, True), limit))
+        failures.append(noise_sentence(score_at(point, result.primary, True), limit))
         if point.strength and (others := [_place(c, p) for c, p, _ in ranked[1:]]):
             failures.append(f"Also {limit.side} it: {some(others)}.")
     within = " within --up-to" if curve.up_to is not None else ""
     passing = f"At worst{within}, {found}; the limit is {at}{size}."
     return verdict(limit.name, [*failures, *_problems(result)], passing)
-
-
-def _noise(score: Score, limit: Limit) -> str:
-    best_case = score.high if limit.scale.improves_upward(score.value or 0.0) else score.low
-    if best_case is not None and limit.is_broken_by(best_case):
-        return "That is more than sampling noise."
-    return f"Sampling noise could explain it (95%: {interval(score)})."
 
 
 def _baseline_gates(now: Robustness, before: Robustness, options: CorruptOptions) -> list[Gate]:
@@ -204,7 +203,7 @@ def _as_groups(result: Robustness, reaches: Sequence[float | None], gate: str) -
             groups[_place(curve, point)] = Group(
                 n=point.n,
                 metrics={result.primary: score_at(point, result.primary, gate != "max-drop")},
-                key={**key} if point.strength else {"rows": "clean"},
+                key={"rows": "clean"} if _is_shared(curve, point) else {**key},
             )
     return groups
 

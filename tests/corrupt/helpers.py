@@ -56,5 +56,6 @@ def seen_by_model(table, **options):
         frames.append(frame.copy())
         return np.zeros(len(frame))
 
-    report = run(table, model=spy, task="regression", **{"repeats": 1} | options)
+    repeats = None if options.get("corruption") == "offset" else 1
+    report = run(table, model=spy, task="regression", **{"repeats": repeats} | options)
     return frames[1:], report

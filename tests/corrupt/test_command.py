@@ -87,6 +87,7 @@ def test_fitting_on_the_scored_table_is_refused():
         ({"up_to": "noise=1"}, "--up-to says how far a gate reads"),
         ({"corruption": "gain", "impute": "zero"}, "--impute is for missing"),
         ({"corruption": "gain", "spec": "a=1"}, "--spec is for noise and offset"),
+        ({"corruption": "gain", "repeats": 3}, "--repeats is for random damage"),
         ({"time": "b"}, "--time orders the rows"),
         ({"test_share": 0.5}, "here all are scored"),
         ({"min_size": 5}, "needs groups"),

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from shiftaudit.metrics.plan import Plan
+from shiftaudit.metrics.plan import Plan, input_of
 from shiftaudit.models.base import Model
 from shiftaudit.models.choosing import candidate_columns, choose_features
 from shiftaudit.models.features import Features, in_days
@@ -115,9 +115,10 @@ def read_dataset(source: Source, model: Model, options: CorruptOptions) -> Datas
             "Means, spreads and ranges are those of this table. "
             "For the training table's, add --fit-on."
         )
-    inputs = [_input(own, "data", own.rows - scored)]
+    inputs = [input_of(own, {"no label": own.rows - scored})]
     if other is not None:
-        inputs.append(_input(other, "training", other.rows - len(places) + scored if fits else 0))
+        unlabelled = other.rows - (len(places) - scored) if fits else 0
+        inputs.append(input_of(other, {"no label": unlabelled}, "training"))
     return Dataset(
         test=test,
         training=training,
@@ -189,13 +190,3 @@ def _present(grouping: Grouping) -> Grouping:
     cells = Cells([grouping.codes])
     values = [grouping.values[code] for code in cells.keys[0]]
     return replace(grouping, codes=cells.codes, values=values)
-
-
-def _input(table: Table, role: str, unlabelled: int) -> Input:
-    left_out = {"--where": table.filtered, "no label": unlabelled}
-    return Input(
-        name=table.name,
-        rows=table.rows + table.filtered,
-        role=role,
-        left_out={reason: count for reason, count in left_out.items() if count},
-    )

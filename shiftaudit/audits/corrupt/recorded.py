@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
-from msgspec.structs import replace
 
 from shiftaudit.audits.corrupt import usage
 from shiftaudit.audits.corrupt.losses import Yardstick
@@ -13,10 +12,10 @@ from shiftaudit.audits.corrupt.scoring import Scorer, followed_metrics
 from shiftaudit.metrics.evaluator import evaluate, score
 from shiftaudit.metrics.measured import undefined_score
 from shiftaudit.metrics.notes import grouped_notes
-from shiftaudit.metrics.plan import Plan, scored_roles
+from shiftaudit.metrics.plan import Plan, input_of, scored_roles
 from shiftaudit.options.corrupt import CorruptOptions
 from shiftaudit.results.corrupt import Point, Robustness
-from shiftaudit.results.record import Findings, Input
+from shiftaudit.results.record import Findings
 from shiftaudit.results.scores import Scored
 from shiftaudit.runtime.arrays import Bools, Floats, Ints
 from shiftaudit.runtime.combinations import Cells
@@ -78,9 +77,9 @@ def read_recorded(source: Source, options: CorruptOptions) -> Findings[Robustnes
         clean = score(rows.take(is_clean), metrics)
         groups = evaluate(rows.take(is_clean), own, metrics, options) if own else None
         notes += grouped_notes(groups, options) if groups else []
-        worst = groups and groups.worst[groups.primary]
+        worst = groups.worst[groups.primary] if groups else None
         pooled = Point(n=clean.n, metrics=clean.metrics, strength=0.0, worst=worst)
-        start = [replace(point, strength=0.0) for point in points[_SHARED]] or [pooled]
+        start = points[_SHARED] or [pooled]
     else:
         nothing = undefined_score("the table has no clean rows")
         clean = Scored(n=0, metrics={metric.name: nothing for metric in metrics})
@@ -98,7 +97,6 @@ def read_recorded(source: Source, options: CorruptOptions) -> Findings[Robustnes
         )
         for name, own in drawn.items()
     ]
-    left_out = {"--where": table.filtered, **reading.left_out}
     return Findings(
         result=Robustness(
             primary=metrics[0].name,
@@ -108,13 +106,7 @@ def read_recorded(source: Source, options: CorruptOptions) -> Findings[Robustnes
             groups=groups,
             curves=curves,
         ),
-        inputs=[
-            Input(
-                name=source.name,
-                rows=table.rows + table.filtered,
-                left_out={reason: count for reason, count in left_out.items() if count},
-            )
-        ],
+        inputs=[input_of(table, reading.left_out)],
         inferred=plan.inferred | {"metric": [m.name for m in metrics], "bin_edges": edges},
         notes=notes,
     )
@@ -149,8 +141,10 @@ def _read_damage(
 
 def _clean_rows(rows: Predictions, corruptions: Ints, strengths: Floats) -> Bools:
     """Those named clean, or else all of strength 0. Copies under each corruption count once."""
-    undamaged = strengths == 0
-    parts = [undamaged & (corruptions == code) for code in np.unique(corruptions[undamaged])]
+    undamaged: Bools = strengths == 0
+    parts: list[Bools] = [
+        undamaged & (corruptions == code) for code in np.unique(corruptions[undamaged])
+    ]
     if len(parts) < 2 or (corruptions == _SHARED).any():
         return parts[0] if parts else undamaged
     columns = [x for x in (rows.truth, rows.pred, rows.score, rows.value) if x is not None]

@@ -62,7 +62,7 @@ def _columns_by_sensor(
 def _specs(
     source: Source, features: Features, sensors: Mapping[str, list[str]], options: CorruptOptions
 ) -> dict[str, float]:
-    specs = {}
+    specs: dict[str, float] = {}
     for text in options.spec:
         name, given = split_pair(text, "--spec", "temperature=0.5")
         noise, *others = numbers_in(given, "--spec")

@@ -22,6 +22,7 @@ from shiftaudit.metrics.notes import grouped_notes
 from shiftaudit.models.base import Fitted, Model, Target
 from shiftaudit.models.loading import open_model
 from shiftaudit.models.own import Own
+from shiftaudit.models.preprocessing import level_notes
 from shiftaudit.models.scoring import metrics_for, target_of, with_output
 from shiftaudit.models.trained import TrainedModel
 from shiftaudit.options.corrupt import DEFAULT_SPIKE_SIZE, CorruptOptions
@@ -45,7 +46,7 @@ def simulate(source: Source, options: CorruptOptions) -> Findings[Robustness]:
     sensors = find_sensors(source, data.test.features, data.normal, options)
     trials, trial_notes = plan_trials(sensors, options)
     lessons = plan_augmentation(options.augment, trials, sensors)
-    usage.check_corruptions(options, [trial.corruption.name for trial in [*trials, *lessons]])
+    usage.check_corruptions(options, [trial.corruption for trial in [*trials, *lessons]])
     names = list(dict.fromkeys(trial.corruption.name for trial in trials))
 
     if data.training is None or model.ready:
@@ -56,10 +57,8 @@ def simulate(source: Source, options: CorruptOptions) -> Findings[Robustness]:
     curves = _trace(tracer, model, options)
     augmented = None
     if lessons and data.training:
-        target, conditions = (
-            _target(data.training, data, options),
-            _conditions(data.training, options),
-        )
+        target = _target(data.training, data, options)
+        conditions = _conditions(data.training, options)
         refitted = model.fit(
             *augment(data.training.features, target, lessons, conditions, options.seed)
         )
@@ -78,6 +77,8 @@ def simulate(source: Source, options: CorruptOptions) -> Findings[Robustness]:
         rows = with_output(data.test.rows, tracer.subject.clean)
         groups = evaluate(rows, data.test.groupings, metrics, options)
         notes += grouped_notes(groups, options)
+    if not isinstance(model, Own):
+        notes += level_notes(data.normal)
     if options.impute == "last" and not options.time:
         notes.append("--impute last takes the rows to be in time order. If not, add --time.")
     result = Robustness(
@@ -96,7 +97,7 @@ def simulate(source: Source, options: CorruptOptions) -> Findings[Robustness]:
         "model": model.name,
         "metric": [metric.name for metric in metrics],
         "corruption": names,
-        "repeats": tracer.repeats,
+        "repeats": 1 if all(t.corruption.systematic for t in trials) else tracer.repeats,
     }
     return Findings(result=result, inputs=data.inputs, inferred=inferred, notes=notes)
 

@@ -1,7 +1,8 @@
 """Refuses the options that a run would have to ignore."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 
+from shiftaudit.audits.corrupt.corruptions.base import Corruption
 from shiftaudit.models.base import Model
 from shiftaudit.options.corrupt import DAMAGE, CorruptOptions
 from shiftaudit.options.modelling import MODEL
@@ -46,10 +47,10 @@ def check_model(options: CorruptOptions, model: Model) -> None:
         raise InputError(f"The model {model.name} trains on groups. Name them with --by.")
 
 
-def check_corruptions(options: CorruptOptions, running: Collection[str]) -> None:
+def check_corruptions(options: CorruptOptions, running: Sequence[Corruption]) -> None:
     users = {"impute": ["missing"], "spike_size": ["spike"], "spec": ["noise", "offset"]}
-    for name, corruptions in users.items():
-        if not set(corruptions) & set(running):
-            options.refuse(
-                [name], f"is for {' and '.join(corruptions)}, which this run leaves out."
-            )
+    for option, names in users.items():
+        if not any(corruption.name in names for corruption in running):
+            options.refuse([option], f"is for {' and '.join(names)}, which this run leaves out.")
+    if all(corruption.systematic for corruption in running):
+        options.refuse(["repeats"], "is for random damage, and this run has none.")

@@ -78,8 +78,8 @@ def _weak_spot(result: Robustness, broken: list[Curve]) -> str:
     )
     clean = number(result.clean.metrics[result.primary].value)
     return (
-        f"{lead}{result.primary} ({clean} when clean) worsens by {number(result.tolerance)} "
-        f"under {', '.join(others)}{' or ' if others else ''}{last}."
+        f"{lead}{', '.join(others)}{' or ' if others else ''}{last} makes {result.primary} "
+        f"{number(result.tolerance)} worse than its clean {clean}."
     )
 
 

@@ -16,7 +16,7 @@ from shiftaudit.results.corrupt import (
     strength_text,
 )
 from shiftaudit.results.scores import key_text
-from shiftaudit.results.wording import percent
+from shiftaudit.results.wording import number, percent
 from shiftaudit.views import blocks
 from shiftaudit.views.blocks import Block, CurveChart, Mark, Note
 from shiftaudit.views.corrupt.tables import widest_pairs, worst_first
@@ -39,13 +39,13 @@ def limit_marks(settings: Mapping[str, Any]) -> list[Mark]:
     return [Mark(f"limit {at:g}", at, "bad") for at in limits if at is not None]
 
 
-def corruption_charts(result: Robustness, marks: Sequence[Mark]) -> list[Block]:
+def corruption_charts(result: Robustness, limits: Sequence[Mark]) -> list[Block]:
     scored = [curve for curve in result.curves if not curve.error]
     if not scored:
         return []
     families = defaultdict(list)
     for curve in worst_first(scored):
-        families[curve.corruption if result.sensors else "The worst corruptions"].append(curve)
+        families[curve.corruption if result.sensors else "the worst corruptions"].append(curve)
     usual = (
         list(dict.fromkeys(curve.corruption for curve in scored)) if result.sensors else families
     )
@@ -54,10 +54,11 @@ def corruption_charts(result: Robustness, marks: Sequence[Mark]) -> list[Block]:
     for place, name in enumerate(telling):
         curves, essential = families[name][:_CURVES_A_CHART], place < _IN_TERMINAL
         if len(curves) == 1:
-            charts.append(_single(curves[0], result, marks, essential))
+            charts.append(_single(curves[0], result, limits, essential))
         else:
             lines = [_line(_label(curve), curve, result) for curve in curves]
-            charts.append(_chart(name, curves, lines, result, marks, essential))
+            title = f"{result.primary} under {name}"
+            charts.append(_chart(title, curves, lines, result, limits, essential))
         if essential:
             charts += _outside_note(curves[0])
     alone = [
@@ -66,27 +67,44 @@ def corruption_charts(result: Robustness, marks: Sequence[Mark]) -> list[Block]:
     featured = next((c for c in alone if c.corruption == telling[0] and c.worst_group), None)
     featured = featured or next((curve for curve in alone if curve.worst_group), None)
     if featured:
-        charts.append(_single(featured, result, marks, essential=True))
+        charts.append(_single(featured, result, limits, essential=True))
     if rest := telling[_IN_TERMINAL:]:
         text = f"To draw {', '.join(rest)} in a terminal, choose with --corruption."
         charts.append(Note(f"{text} An HTML report draws them all.", "muted"))
     others = [curve for curve in alone if curve is not featured][:_MOST_SMALL_CHARTS]
-    return charts + [_single(curve, result, marks, essential=False) for curve in others]
+    for name in telling:
+        # On a scale of its own, a flat curve would look as steep as a collapse.
+        scores = (score_at(p, result.primary, True).value for c in families[name] for p in c.points)
+        known = [value for value in scores if value is not None]
+        reach = [min(known), max(known)] if known else []
+        small = (curve for curve in others if name == curve.corruption or not result.sensors)
+        charts += [replace(_single(c, result, limits, False), y_reach=reach) for c in small]
+    return charts
+
+
+def _knee_level(result: Robustness) -> list[Mark]:
+    clean, direction = result.clean.metrics[result.primary].value, result.scale.direction
+    if clean is None or result.tolerance is None or direction == "zero":
+        return []
+    level = clean + (result.tolerance if direction == "lower" else -result.tolerance)
+    return [Mark(f"knee level {number(level)}", level)]
 
 
 def augmentation_charts(
-    result: Robustness, augmented: Augmented, marks: Sequence[Mark]
+    result: Robustness, augmented: Augmented, limits: Sequence[Mark]
 ) -> list[Block]:
     charts: list[Block] = []
     for before, after in widest_pairs(result, augmented):
         trained = before.corruption in augmented.trained_on
         title = f"{before.name} ({'trained on' if trained else 'not trained on'})"
         lines = [_line("before", before, result), _line("after", after, result)]
-        charts.append(_chart(title, [before], lines, result, marks, essential=trained))
+        charts.append(_chart(title, [before], lines, result, limits, essential=trained))
     return charts
 
 
-def _single(curve: Curve, result: Robustness, marks: Sequence[Mark], essential: bool) -> CurveChart:
+def _single(
+    curve: Curve, result: Robustness, limits: Sequence[Mark], essential: bool
+) -> CurveChart:
     """One curve with its knee, and its worst group's."""
     lines = [_line("all rows" if curve.worst_group else result.primary, curve, result)]
     if curve.worst_group:
@@ -98,7 +116,7 @@ def _single(curve: Curve, result: Robustness, marks: Sequence[Mark], essential: 
         knees.append(
             Mark(f"knee {knee_text(curve.knee, curve)}", as_shown(curve.knee, curve), "warn")
         )
-    return _chart(curve.name, [curve], lines, result, marks, essential, knees)
+    return _chart(curve.name, [curve], lines, result, limits, essential, knees)
 
 
 def _chart(
@@ -106,23 +124,23 @@ def _chart(
     curves: Sequence[Curve],
     lines: Sequence[blocks.Curve],
     result: Robustness,
-    marks: Sequence[Mark],
+    limits: Sequence[Mark],
     essential: bool,
     knees: Sequence[Mark] = (),
 ) -> CurveChart:
     units, reaches = {curve.unit for curve in curves}, {curve.up_to for curve in curves}
     if reaches == {0}:
-        marks = ()
+        limits = ()
     elif len(reaches) == 1 and (up_to := curves[0].up_to):
         reach = strength_text(up_to, curves[0]).lstrip("+")
-        marks = [replace(mark, label=f"{mark.label}, up to {reach}") for mark in marks]
+        limits = [replace(mark, label=f"{mark.label}, up to {reach}") for mark in limits]
     return CurveChart(
         title=title,
         x_axis=_AXES[units.pop() if len(units) == 1 else "spec or sd"],
         y_axis=result.primary,
         curves=lines,
         x_marks=knees,
-        y_marks=marks,
+        y_marks=[*limits, *_knee_level(result)],
         essential=essential,
     )
 

@@ -33,12 +33,15 @@ def knee_table(result: Robustness, of_worst_group: bool = False) -> Table:
             _knee(curves[name], of_worst_group) if name in curves else Cell("")
             for name in corruptions
         )
-        cells = [
+        cells: list[str | Cell] = [
             sensor or f"({ALL_AT_ONCE})",
             _area(fmean(areas) if areas else None, result),
             *knees,
         ]
-        return Row(cells, "bad" if any(curve.error for curve in curves.values()) else "plain")
+        if any(curve.error for curve in curves.values()):
+            return Row(cells, "bad")
+        is_top = sensor == result.sensors[0].sensor and len(result.sensors) > 1
+        return Row(cells, "warn" if is_top else "plain")
 
     return Table(
         columns=["sensor", "area lost", *corruptions],
