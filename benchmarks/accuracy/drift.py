@@ -5,22 +5,23 @@ and 100 watched batches, numbered from 0, of 200 rows each.
 """
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from shiftaudit.audits.drift.explaining import dependence_notes, onsets
 from shiftaudit.audits.drift.monitors import Evidence, run_monitor
 from shiftaudit.audits.streams.inputs import InputStreams
 from shiftaudit.models.features import Feature, Features
 from shiftaudit.options.drift import MONITORS, DriftOptions
 from shiftaudit.runtime.parallel import Workers
 from shiftaudit.runtime.seeds import generator
-from shiftaudit.stats.sequential.rhythm import find_rhythm
 
 REFERENCE, WATCHED, ROWS = 10, 100, 200
 BATCH = np.arange(-REFERENCE, WATCHED)[:, None]
 NEVER = np.inf
+_AT_A_TIME = 200
 
 Draw = Callable[[np.random.Generator], np.ndarray]
 
@@ -85,19 +86,23 @@ def halved_spread(random):
 
 @dataclass(frozen=True)
 class Outcome:
-    #: For each monitor, each seed's first alarm.
+    #: For each monitor, each run's first alarm.
     first: dict[str, np.ndarray]
-    #: For each seed, whether the default monitor's alarm came with a warning of dependence.
+    #: For each of the default monitor's alarms, whether it came with a warning of dependence.
     warned: np.ndarray
 
 
-def simulate(columns: Sequence[Draw], seeds: int, monitors=("cusum",)) -> Outcome:
+def simulate(draw: Draw, runs: int, monitors=("cusum",), among=1, seed=0) -> Outcome:
+    """Each run is one column, with the part of alpha that it would get `among` so many.
+
+    Streams do not affect each other, so many runs are watched side by side.
+    """
     options = DriftOptions()
     bounds = np.arange(len(BATCH) + 1) * ROWS
     first, warned = {name: [] for name in monitors}, []
-    for seed in range(seeds):
-        random = generator(seed, "stream")
-        features = Features(tuple(_column(str(i), draw(random)) for i, draw in enumerate(columns)))
+    for start in range(0, runs, _AT_A_TIME):
+        own = range(start, min(start + _AT_A_TIME, runs))
+        features = Features(tuple(_column(str(run), draw(generator(seed, run))) for run in own))
         streams = InputStreams(features.take(slice(REFERENCE * ROWS)), Workers(1))
         seen = streams.read(features, bounds, with_tests=len(monitors) > 1)
         evidence = Evidence(
@@ -107,16 +112,14 @@ def simulate(columns: Sequence[Draw], seeds: int, monitors=("cusum",)) -> Outcom
             bounds=streams.bounds,
         )
         for name in monitors:
-            alarms = run_monitor(name, evidence, options, options.alpha)
-            first[name].append(NEVER if alarms.first is None else alarms.first)
+            alarms = run_monitor(name, evidence, options, options.alpha * len(own) / among)
+            raised = alarms.raised
+            first[name] += np.where(raised.any(axis=0), raised.argmax(axis=0), NEVER).tolist()
             if name == "cusum":
-                warned.append(alarms.first is not None and _has_rhythm(evidence, alarms))
+                warned += [
+                    bool(dependence_notes([o], evidence, streams.columns)) for o in onsets(alarms)
+                ]
     return Outcome({name: np.array(found) for name, found in first.items()}, np.array(warned))
-
-
-def _has_rhythm(evidence, alarms):
-    start = alarms.start[alarms.first, 0]
-    return find_rhythm(evidence.before(start).value[:, 0]) is not None
 
 
 def _column(name, values):
@@ -126,42 +129,60 @@ def _column(name, values):
 
 
 def main(seeds: int) -> None:
-    print(f"{seeds:,} seeds\n\n| Monitor | False alarms | With wobble | Median first alarm |")
-    print("|---|---|---|---|")
-    runs = [simulate([draw], seeds, MONITORS).first for draw in (steady, wobbling, ageing(steady))]
-    for name in MONITORS:
-        quiet, wobbly, aged = (run[name] for run in runs)
-        late = np.median(aged[aged >= 60]) if (aged >= 60).any() else np.nan
-        print(f"| {name} | {_alarmed(quiet)} | {_alarmed(wobbly)} | {late:g} |", flush=True)
-
+    print(f"{seeds:,} seeds\n")
+    _compare_monitors(seeds)
     print("\n| Stream | Runs with an alarm | Median first alarm | Alarms with a warning |")
     print("|---|---|---|---|")
-    for name, columns in {
-        "No change, 20 columns": [steady] * 20,
-        "No change, 20 wobbling columns": [wobbling] * 20,
-        "No change, wobbling and rounded to 1 sd": [tied],
-        "No change, log-normal": [skewed],
-        "No change, 0.1% missing": [rarely_missing],
-        "No change, 5 and 1,000 categories": [categories(5), categories(1000)],
-        "Ageing": [ageing(steady)],
-        "Ageing, 1 of 20 columns": [ageing(steady), *[steady] * 19],
-        "Ageing, wobbling": [ageing(wobbling)],
-        "1 sd step at batch 0": [step],
-        "1 sd step at batch 0, 1 of 20 columns": [step, *[steady] * 19],
-        "Spread halved at batch 50": [halved_spread],
-        "Rows correlated at 0.9": [correlated_rows],
-        "Batch means correlated at 0.5": [wandering(0.5)],
-        "Batch means correlated at 0.9": [wandering(0.9)],
-        "Season of 7 batches": [season(7)],
-        "Season of 30 batches": [season(30)],
-        "Season of 365 batches": [season(365)],
+    _one_column(seeds)
+    _twenty_columns(seeds)
+
+
+def _compare_monitors(seeds):
+    print("| Monitor | False alarms | With wobble | Median first alarm on ageing |")
+    print("|---|---|---|---|")
+    runs = [simulate(draw, seeds, MONITORS).first for draw in (steady, wobbling, ageing(steady))]
+    for name in MONITORS:
+        quiet, wobbly, aged = (run[name] for run in runs)
+        print(f"| {name} | {_alarmed(quiet)} | {_alarmed(wobbly)} | {np.median(aged):g} |")
+
+
+def _one_column(seeds):
+    for name, draw in {
+        "No change: wobbling, rounded to 1 sd": tied,
+        "No change: log-normal": skewed,
+        "No change: 0.1% missing": rarely_missing,
+        "No change: 5 categories": categories(5),
+        "No change: 1,000 categories": categories(1000),
+        "Ageing, wobbling": ageing(wobbling),
+        "1 sd step at batch 0": step,
+        "Spread halved at batch 50": halved_spread,
+        "Rows correlated at 0.9": correlated_rows,
+        "Batch means correlated at 0.5": wandering(0.5),
+        "Batch means correlated at 0.9": wandering(0.9),
+        "Season of 7 batches": season(7),
+        "Season of 30 batches": season(30),
+        "Season of 365 batches": season(365),
     }.items():
-        outcome = simulate(columns, seeds)
-        first = outcome.first["cusum"]
-        alarmed = first < NEVER
-        median = f"{np.median(first):g}" if np.median(first) < NEVER else ""
-        warned = f"{outcome.warned[alarmed].mean():.0%}" if alarmed.mean() > 0.1 else ""
-        print(f"| {name} | {_alarmed(first)} | {median} | {warned} |", flush=True)
+        outcome = simulate(draw, seeds)
+        often = len(outcome.warned) > seeds / 10
+        _row(name, outcome.first["cusum"], f"{outcome.warned.mean():.0%}" if often else "")
+
+
+def _twenty_columns(seeds):
+    def first(draw, columns, seed=0):
+        found = simulate(draw, seeds * columns, among=20, seed=seed).first["cusum"]
+        return found.reshape(seeds, columns).min(axis=1)
+
+    quiet = first(steady, 19, seed=1)
+    _row("20 columns, no change", np.minimum(quiet, first(steady, 1)))
+    _row("20 columns, all wobbling", first(wobbling, 20))
+    _row("20 columns, one ageing", np.minimum(quiet, first(ageing(steady), 1)))
+    _row("20 columns, a step in one", np.minimum(quiet, first(step, 1)))
+
+
+def _row(name, first, warned=""):
+    median = f"{np.median(first):g}" if np.median(first) < NEVER else ""
+    print(f"| {name} | {_alarmed(first)} | {median} | {warned} |", flush=True)
 
 
 def _alarmed(first):

@@ -31,7 +31,9 @@ def _performance(drift: Drift) -> Gate:
         failures.append(f"Alarm at batch {first} on {drift.primary}: {some(names)}.")
     elif reason := _undefined_lately(drift):
         failures.append(reason)
-    return verdict("fail-on performance", failures, _quiet(judged))
+    unjudged = len(drift.batches) - judged
+    rest = f" {unjudged:,} more had too few labels to judge." if unjudged else ""
+    return verdict("fail-on performance", failures, _quiet(judged) + rest)
 
 
 def _quiet(judged: int) -> str:

@@ -30,8 +30,9 @@ class BacktestOptions(ClusterOptions, RowOutputOptions, StreamOptions):
 
     retrain: Texts = Texts(
         "When to refit; repeatable: never, every=SPAN, drift (lasting input drift), drop (a "
-        "performance alarm) or drop=AMOUNT. A span is a number of batches, or a time such as 3mo. "
-        "Default: one of each.",
+        "performance alarm), drop=0.05 (a batch that much worse than expected) or drop=25% (that "
+        "much more error). A span is a number of batches, or a time such as 3mo. "
+        "Default: one of each kind.",
         metavar="WHEN",
         panel=POLICIES,
     )

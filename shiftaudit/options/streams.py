@@ -28,7 +28,8 @@ class StreamOptions(ModelOptions, GroupOptions, ScoreOptions):
         panel=BATCHES,
     )
     reference_batches: OptionalCount = OptionalCount(
-        f"The first this many batches are the reference. Default {DEFAULT_REFERENCE_BATCHES}.",
+        f"The first this many batches are the reference. Default {DEFAULT_REFERENCE_BATCHES}, "
+        "or a third of a table that has no more than that.",
         minimum=1,
         metavar="N",
         panel=BATCHES,

@@ -19,6 +19,8 @@ class Refit(msgspec.Struct, frozen=True, kw_only=True):
     old: Score
     #: Null if either score is undefined.
     worse: bool | None
+    #: Of the paired test that the new one is worse, corrected over the policy's refits.
+    p_worse: float
 
 
 class Policy(Grouped, frozen=True, kw_only=True):
@@ -27,6 +29,8 @@ class Policy(Grouped, frozen=True, kw_only=True):
     comparisons: list[Refit]
     #: The worst of the --by groups, over all the periods.
     worst_group: Worst | None
+    #: Of the paired test that it beats never refitting, corrected over the policies.
+    p_better: float | None = None
 
 
 class Backtest(msgspec.Struct, frozen=True, kw_only=True):

@@ -38,7 +38,7 @@ class Change(msgspec.Struct, frozen=True, kw_only=True):
     aspect: Aspect
     categories: list[str]
     reference: float | None
-    #: From the likely start to the first alarm.
+    #: In the batch of the first alarm.
     at_alarm: float | None
     #: In each watched batch.
     values: list[float | None]

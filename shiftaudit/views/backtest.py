@@ -3,7 +3,7 @@
 from shiftaudit.results.backtest import PERIOD, Backtest, Policy, Refit
 from shiftaudit.results.record import Record
 from shiftaudit.results.scores import Score, key_text
-from shiftaudit.results.wording import number
+from shiftaudit.results.wording import number, p_value
 from shiftaudit.runtime.errors import counted
 from shiftaudit.views.blocks import (
     Block,
@@ -12,15 +12,19 @@ from shiftaudit.views.blocks import (
     CurveChart,
     Facts,
     Heading,
+    IntervalChart,
     Note,
     Point,
     Row,
     Table,
     TidyRow,
+    Tone,
     View,
 )
-from shiftaudit.views.grouped import MOST_ROWS, cell
+from shiftaudit.views.grouped import MOST_ROWS, as_interval, cell
 from shiftaudit.views.tidy import tidy_grouped
+
+_LEVEL = 0.05
 
 
 def view(record: Record[Backtest]) -> View:
@@ -35,9 +39,12 @@ def view(record: Record[Backtest]) -> View:
         ("First model", f"fitted on {counted(backtest.first_trained_on, 'row')}"),
         ("Label delay", record.settings.get("label_delay", "none")),
     ]
+    legend = "worse: refits that did worse than the model they replaced, on the same later rows."
+    if idle := [p.policy for p in backtest.policies if not p.refits and p is not never]:
+        legend += f" Never triggered, and so the same as never: {'; '.join(idle)}."
     blocks: list[Block] = [
-        _policies(backtest),
-        Note("worse: refits that did worse than the model they replaced would have.", "muted"),
+        _policies([p for p in backtest.policies if p.refits or p is never]),
+        Note(legend, "muted"),
         _chart(backtest, shown, f"{best.primary} by period", essential=True),
         *(_chart(backtest, [policy, never], policy.policy) for policy in others[1:]),
         *_refits(others),
@@ -58,40 +65,49 @@ def _overall(policy: Policy) -> Score:
     return policy.overall.metrics[policy.primary]
 
 
+def _worse(policy: Policy) -> int:
+    return sum(bool(refit.worse) for refit in policy.comparisons)
+
+
 def _headline(best: Policy, never: Policy) -> str:
     metric, without = best.primary, number(_overall(never).value)
     if not best.refits:
         return f"No policy beat never retraining, which has {metric} {without}."
-    worse = sum(bool(refit.worse) for refit in best.comparisons)
-    return (
-        f"Best policy: {best.policy}. It has {metric} {number(_overall(best).value)}, against "
+    text = (
+        f"The best policy is '{best.policy}': {metric} {number(_overall(best).value)} against "
         f"{without} without retraining, for {counted(best.refits, 'refit')}"
-        + (f", of which {worse:,} made things worse." if worse else ".")
     )
+    text += f", of which {_worse(best):,} made things worse." if _worse(best) else "."
+    if best.p_better is not None and best.p_better >= _LEVEL:
+        text += f" Sampling noise could explain the gain ({p_value(best.p_better)})."
+    return text
 
 
-def _policies(backtest: Backtest) -> Table:
-    first = backtest.policies[0]
+def _policies(policies: list[Policy]) -> IntervalChart:
+    first = policies[0]
     metric, like = first.primary, _overall(first).value
-    grouped = first.worst_group is not None
     rows = []
-    for policy in backtest.policies:
-        worst, worse = policy.worst[metric], sum(bool(refit.worse) for refit in policy.comparisons)
+    for policy in policies:
+        worst = policy.worst[metric]
         cells: list[str | Cell] = [
             policy.policy,
             cell(_overall(policy).value, like),
             Cell(f"{policy.refits:,}", policy.refits),
-            Cell(f"{worse:,}", worse),
-            (worst.key or {}).get(PERIOD) or "",
-            cell(worst.value, like),
+            Cell(f"{_worse(policy):,}", _worse(policy)),
+            Cell(f"{(worst.key or {}).get(PERIOD)}: {number(worst.value, like)}", worst.value),
         ]
         if group := policy.worst_group:
-            cells.append(
-                Cell(f"{key_text(group.key or {})}: {number(group.value, like)}", group.value)
-            )
+            text = f"{key_text(group.key or {})}: {number(group.value, like)}"
+            cells.append(Cell(text, group.value))
         rows.append(Row(cells, "good" if policy is first else "plain"))
-    columns = ["policy", metric, "refits", "worse", "worst period", f"its {metric}"]
-    return Table(columns=columns + ["worst group"] * grouped, rows=rows, noun="policy")
+    columns = ["policy", metric, "refits", "worse", "worst period"]
+    columns += ["worst group"] if first.worst_group else []
+    return IntervalChart(
+        table=Table(columns=columns, rows=rows, noun="policy"),
+        intervals=[as_interval(_overall(policy)) for policy in policies],
+        axis=metric,
+        bar_after=2,
+    )
 
 
 def _chart(
@@ -119,6 +135,7 @@ def _chart(
         y_axis=policies[0].primary,
         curves=curves,
         x_labels=backtest.periods,
+        singled_out="a refit that made things worse",
         essential=essential,
     )
 
@@ -129,15 +146,21 @@ def _refits(policies: list[Policy]) -> list[Block]:
         return []
     leader, *rest = policies
     refits = [(leader, refit) for refit in leader.comparisons]
-    refits += [(policy, refit) for policy in rest for refit in policy.comparisons if refit.worse]
+    refits += [
+        (policy, refit) for policy in rest for refit in policy.comparisons if refit.p_worse < _LEVEL
+    ]
     like = _overall(leader).value
     return [
-        Heading(f"Refits of {leader.policy}" + ", and others that did harm" * bool(rest)),
+        Heading("Each refit against the model that it replaced"),
         Table(
             columns=["policy", "from", f"new {leader.primary}", "old", "trained on", "tested on"],
             rows=[_refit_row(policy, refit, like) for policy, refit in refits[:MOST_ROWS]],
             noun="refit",
             more=max(0, len(refits) - MOST_ROWS),
+        ),
+        Note(
+            "The leading policy's refits, then any of the others' that were worse beyond noise.",
+            "muted",
         ),
     ]
 
@@ -145,4 +168,5 @@ def _refits(policies: list[Policy]) -> list[Block]:
 def _refit_row(policy: Policy, refit: Refit, like: float | None) -> Row:
     scores = cell(refit.new.value, like), cell(refit.old.value, like)
     sizes = Cell(f"{refit.trained_on:,}", refit.trained_on), Cell(f"{refit.n:,}", refit.n)
-    return Row([policy.policy, refit.period, *scores, *sizes], "bad" if refit.worse else "plain")
+    tone: Tone = "bad" if refit.p_worse < _LEVEL else "warn" if refit.worse else "plain"
+    return Row([policy.policy, refit.period, *scores, *sizes], tone)

@@ -49,11 +49,21 @@ def view(record: Record[Drift]) -> View:
 
 def tidy(drift: Drift) -> list[TidyRow]:
     rows: list[TidyRow] = []
-    for batch in drift.batches:
+    for index, batch in enumerate(drift.batches):
         scored = tidy_scored(batch, {"batch": batch.batch}) or [
             {"batch": batch.batch, "n": batch.n}
         ]
         alarms: TidyRow = {"alarm": batch.alarm, "performance_alarm": batch.performance_alarm}
+        scored += [
+            {
+                "batch": batch.batch,
+                "n": batch.rows,
+                "metric": _subject(moved.column, change).removeprefix("the "),
+                "value": change.values[index],
+            }
+            for moved in drift.moved
+            for change in moved.changes
+        ]
         rows += [row | alarms | {"level": batch.level} for row in scored]
     return rows
 
@@ -66,8 +76,8 @@ def _inputs_sentence(drift: Drift) -> str:
     was, became = _pair(change)
     others = f"; {counted(len(drift.moved) - 1, 'other column')} moved too" * (len(drift.moved) > 1)
     return (
-        f"Input alarm at batch {first.first_alarm}{_since(first)}: {first.column} "
-        f"({_aspect(change)}) went from {was} to {became}{others}."
+        f"Input alarm at batch {first.first_alarm}{_since(first)}: "
+        f"{_subject(first.column, change)} went from {was} to {became}{others}."
     )
 
 
@@ -89,12 +99,26 @@ def _since(episode: Episode) -> str:
     return "" if same else f", likely since {episode.likely_start}"
 
 
+def _named(change: Change) -> str:
+    rest = " and others" if len(change.categories) > _MOST_NAMED else ""
+    return ", ".join(change.categories[:_MOST_NAMED]) + rest
+
+
 def _aspect(change: Change) -> str:
-    names = ", ".join(change.categories[:_MOST_NAMED])
-    names += ", ..." if len(change.categories) > _MOST_NAMED else ""
+    names = _named(change)
     return {"category": f"share of {names}", "new": f"new: {names}", "spread": "sd"}.get(
         change.aspect, change.aspect
     )
+
+
+def _subject(column: str, change: Change) -> str:
+    return {
+        "mean": f"the mean of {column}",
+        "spread": f"the spread (sd) of {column}",
+        "missing": f"the missing share of {column}",
+        "category": f"the share of {_named(change)} in {column}",
+        "new": f"the share of new values in {column} ({_named(change)})",
+    }[change.aspect]
 
 
 def _is_share(change: Change) -> bool:
@@ -121,7 +145,7 @@ def _inputs(drift: Drift) -> list[Block]:
         _timeline(
             drift,
             "Evidence of a change, in the column that has most",
-            "evidence",
+            "evidence (1 = alarm)",
             [Curve("evidence", points)],
             drift.moved[:1],
             [Mark("alarm level", 1)],
@@ -216,13 +240,17 @@ def _timeline(
         y_axis=axis,
         curves=curves,
         x_labels=labels,
-        x_marks=[
-            Mark(f"first alarm: {episode.first_alarm}", labels.index(episode.first_alarm), "bad")
-            for episode in episodes
-        ],
+        x_marks=[mark for episode in episodes for mark in _marks(episode, labels)],
+        singled_out="in alarm",
         y_marks=levels,
         essential=essential,
     )
+
+
+def _marks(episode: Episode, labels: Sequence[str]) -> list[Mark]:
+    start, first = episode.likely_start, episode.first_alarm
+    marks = [] if start == first else [Mark(f"likely start: {start}", labels.index(start), "warn")]
+    return [*marks, Mark(f"first alarm: {first}", labels.index(first), "bad")]
 
 
 def _monitors(drift: Drift, settings: Mapping[str, Any]) -> list[Block]:

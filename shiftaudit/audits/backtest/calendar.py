@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shiftaudit.audits.backtest.policies import history_span
+from shiftaudit.audits.streams.batching import Batches
 from shiftaudit.audits.streams.spans import Span
 from shiftaudit.runtime.arrays import Array, Floats, Ints
 
@@ -16,6 +18,16 @@ class Calendar:
     times: Array
     starts: Array
     delay: Span
+
+    @classmethod
+    def of(cls, batches: Batches, delay: str | None) -> "Calendar":
+        times, starts = (np.empty(0) if x is None else x for x in (batches.times, batches.starts))
+        span = history_span(delay or "0", "--label-delay", times.dtype.kind == "M")
+        return cls(bounds=batches.bounds, times=times, starts=starts, delay=span)
+
+    @property
+    def has_dates(self) -> bool:
+        return bool(self.times.dtype.kind == "M")
 
     @property
     def batches(self) -> int:
@@ -45,5 +57,5 @@ class Calendar:
         else:
             batches = self.bounds.searchsorted(rows, "right")
             ages = (batches[-1] - batches) / half_life.count
-        weights: Floats = np.exp2(-ages)
-        return weights / weights.mean()
+        weights = np.exp2(-ages)
+        return np.asarray(weights / weights.mean())

@@ -38,6 +38,10 @@ class History:
     #: How many batches come before the replay.
     reference: int
 
+    @property
+    def replayed(self) -> slice:
+        return self.rows_between(self.reference, self.calendar.batches)
+
     def row_at(self, batch: int) -> int:
         """The first row of this batch or a later one."""
         return int(self.places.searchsorted(self.calendar.bounds[batch]))

@@ -18,7 +18,9 @@ class Rule:
     text: str
     kind: str
     span: Span | None = None
+    #: Of a drop: in the metric's units, or as a share of the expected error.
     amount: float | None = None
+    relative: bool = False
 
 
 ALL = Rule("all", "all")
@@ -39,7 +41,7 @@ def choose_rules(
 ) -> tuple[list[Rule], list[Rule]]:
     """The rules for when and on what. Never refitting is always one: it is the yardstick."""
     every = math.ceil(replayed / _DEFAULT_REFITS)
-    whens = options.retrain or (f"every={every}", "drift", "drop")
+    whens = options.retrain or (f"every={every}", "drift", "drop", "drop=25%")
     rows = options.train_on or ("all", f"window={reference}", f"decay={math.ceil(reference / 2)}")
     if options.train_on and set(whens) == {"never"}:
         raise InputError("--train-on says what to refit on, and --retrain never does not refit.")
@@ -60,8 +62,12 @@ def _when(text: str, has_dates: bool) -> Rule:
         return Rule(kind, kind)
     if kind == "every" and value:
         return Rule(f"{kind}={value}", kind, span=_lasting(value, "--retrain every=", has_dates))
-    if kind == "drop" and value and (amount := as_number(value)) is not None and amount >= 0:
-        return Rule(f"{kind}={value}", kind, amount=amount)
+    amount = as_number((value or "").removesuffix("%"))
+    if kind == "drop" and amount is not None and amount >= 0:
+        relative = text.endswith("%")
+        return Rule(
+            f"{kind}={value}", kind, amount=amount / (100 if relative else 1), relative=relative
+        )
     hint = suggestion(text, ("never", "every=4", "drift", "drop"))
     raise InputError(
         f"--retrain takes never, every=SPAN, drift, drop or drop=AMOUNT, not {text!r}.{hint}"

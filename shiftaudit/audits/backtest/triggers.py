@@ -16,6 +16,7 @@ from shiftaudit.models.scoring import with_output
 from shiftaudit.models.splits import hold_out
 from shiftaudit.options.backtest import BacktestOptions
 from shiftaudit.results.exclusions import Exclusions
+from shiftaudit.results.scores import Scale
 from shiftaudit.runtime.arrays import Ints
 from shiftaudit.stats.sequential.cusum import REFERENCE_PARTS, Cusum
 from shiftaudit.stats.sequential.readings import Readings
@@ -94,15 +95,20 @@ def next_drop(
         parts = np.arange(len(held)) * REFERENCE_PARTS // len(held)
         normal = streams.read(usual, parts, REFERENCE_PARTS, before)
         normal = with_stand_ins(normal, streams.keys, metric.scale)
-        readings = as_readings(np.concatenate([normal, measured]), metric.scale)
+        readings = as_readings(np.concatenate([normal, measured]), metric.name, metric.scale)
         monitor = _cusum(readings.take(slice(REFERENCE_PARTS)), options)
         first = monitor.watch(readings.take(slice(REFERENCE_PARTS, None))).first
     else:
         value = score(usual, [metric]).metrics[metric.name].value
-        limit = np.nan if value is None else metric.scale.badness(value) + when.amount
+        limit = np.nan if value is None else _limit(value, when.amount, when.relative, metric.scale)
         dropped = (metric.scale.badness(found) > limit for found in measured[:, 0, 0])
         first = next((index for index, is_drop in enumerate(dropped) if is_drop), None)
     return None if first is None else _once_labelled(history, since + first)
+
+
+def _limit(expected: float, amount: float, relative: bool, scale: Scale) -> float:
+    best = scale.maximum if scale.direction == "higher" else scale.minimum
+    return scale.badness(expected) + amount * (abs(expected - (best or 0)) if relative else 1)
 
 
 def _held_out(history: History, rule: Rule, since: int, seed: int) -> tuple[Ints, Output]:

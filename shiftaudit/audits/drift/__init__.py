@@ -29,7 +29,7 @@ def run(options: DriftOptions) -> Findings[Drift]:
         model = None if options.model is None else open_model(options)
         settings = fixed_settings(options, model)
         check_settings(state, settings)
-        gathered = gather(options, state)
+        gathered = gather(options, state, fits=bool(model and not model.ready))
         summarised = None if gathered.awaited else summarise(gathered, state, model, options)
         if summarised:
             check_streams(state, summarised)
@@ -41,26 +41,35 @@ def run(options: DriftOptions) -> Findings[Drift]:
 
 
 def _check_options(options: DriftOptions) -> None:
-    if options.reference is not None and options.reference_batches:
-        raise InputError("Give the reference one way: --reference or --reference-batches.")
-    if options.in_a_row and not (options.monitor == "in-a-row" or options.all_monitors):
-        raise InputError("--in-a-row is for --monitor in-a-row. Add that, or leave it out.")
-    if options.model is not None and (options.pred or options.score):
-        raise InputError("--model makes the predictions. Leave it out, or --pred and --score.")
-    if options.ignore_group and not options.by:
-        raise InputError("--ignore-group names one of the groups of --by, so it needs --by.")
+    if options.reference is not None:
+        options.refuse(
+            ["reference_batches"], "and --reference both set the reference. Give one way."
+        )
+    if not options.all_monitors and options.monitor != "in-a-row":
+        options.refuse(["in_a_row"], "is for --monitor in-a-row. Add that, or leave it out.")
+    if not options.all_monitors and options.monitor != "cusum":
+        options.refuse(["min_effect"], "is for --monitor cusum. Leave out one of them.")
+    if not options.all_monitors and options.monitor in ("per-batch", "in-a-row"):
+        options.refuse(["horizon"], "is for --monitor cusum or bonferroni. Leave out one of them.")
+    if options.model is None:
+        options.refuse(["trust_model"], "needs --model.")
+    else:
+        options.refuse(["pred", "score"], "and --model both give predictions. Leave out one.")
+    if not options.by:
+        options.refuse(["ignore_group", "min_size"], "is about groups, so it needs --by.")
+    options.refuse(["skip_undefined"], "has no use here: an undefined group raises no alarm.")
 
 
 def _check_scoring(gathered: Gathered, summarised: Summarised, options: DriftOptions) -> None:
     if summarised.has_outputs and (gathered.roles.label or options.state):
         return
-    flags = [f"--{name}" for name in _SCORING if getattr(options, name) not in (None, ())]
-    flags += ["--fail-on performance"] if "performance" in options.fail_on else []
-    if flags:
-        raise InputError(
-            f"{flags[0]} needs labels and predictions, and the table does not have both. "
-            "Name them with --label and --pred or --score, or add --model."
-        )
+    why = (
+        "needs labels and predictions, and the table does not have both. "
+        "Name them with --label and --pred or --score, or add --model."
+    )
+    options.refuse(_SCORING, why)
+    if "performance" in options.fail_on:
+        raise InputError(f"--fail-on performance {why}")
 
 
 def _findings(

@@ -33,6 +33,7 @@ def conclude(
     moves = explaining.onsets(on_inputs[options.monitor])
     notes = [
         *explaining.dependence_notes(moves, inputs, columns),
+        *explaining.creep_notes(moves, inputs, columns),
         *explaining.restless_notes(inputs, columns),
         *explaining.new_category_notes(summaries),
     ]
@@ -44,11 +45,12 @@ def conclude(
         shape = len(scoring.keys), 3
         usual = unpacked(summarised.reference_performance, *shape)
         usual = with_stand_ins(usual, scoring.keys, scoring.scales[scoring.primary])
+        usual, whole = usual[:-1], usual[-1:]
         measured = unpacked([summary.performance for summary in summaries], *shape)
         evidence = _performance_evidence(usual, measured, scoring)
         on_performance = {name: run_monitor(name, evidence, options, alpha) for name in names}
         drops = explaining.onsets(on_performance[options.monitor])
-        falls = [explaining.fall(onset, scoring, usual, measured, labels) for onset in drops]
+        falls = [explaining.fall(onset, scoring, whole, measured, labels) for onset in drops]
         subjects = [f"{scoring.primary} of {group_text(key)}" for key in scoring.keys]
         notes += explaining.dependence_notes(drops, evidence, subjects)
 
@@ -90,7 +92,9 @@ def _input_evidence(
 
 
 def _performance_evidence(usual: Floats, measured: Floats, scoring: Scoring) -> Evidence:
-    readings = as_readings(np.concatenate([usual, measured]), scoring.scales[scoring.primary])
+    readings = as_readings(
+        np.concatenate([usual, measured]), scoring.primary, scoring.scales[scoring.primary]
+    )
     reference, batches = readings.take(slice(len(usual))), readings.take(slice(len(usual), None))
     return Evidence(
         reference=reference,

@@ -22,6 +22,7 @@ _MOST_CHANGES = 3
 _MOST_CATEGORIES = 5
 #: A column whose reference batches differ by more standard deviations than this is hard to watch.
 _RESTLESS = 0.5
+_ENOUGH_ROWS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +71,6 @@ def moved_column(
     before, during = evidence.reference.only(own), evidence.batches.only(own).take(onset.batches)
     streams = summarised.streams.streams[own]
     was = pooled(summarised.reference.natural[:, own], before.rows)
-    became = pooled(natural[onset.batches, own], during.rows)
     new = [name for s in summaries[onset.batches] for name in s.new_categories.get(column, ())]
     return MovedColumn(
         column=column,
@@ -80,7 +80,7 @@ def moved_column(
                 aspect=streams[index].aspect,
                 categories=_categories(streams[index], new),
                 reference=plain(was)[index],
-                at_alarm=plain(became)[index],
+                at_alarm=plain(natural[onset.first, own])[index],
                 values=plain(natural[:, own][:, index]),
             )
             for index in _largest_changes(before, during)
@@ -106,13 +106,14 @@ def _categories(stream: Stream, new: Sequence[str]) -> list[str]:
 def fall(
     onset: Onset, scoring: Scoring, reference: Floats, measured: Floats, labels: Sequence[str]
 ) -> Fall:
+    """`reference` is measured as one batch."""
     earlier = (
         reference if np.isfinite(reference[:, onset.subject, 0]).any() else measured[: onset.start]
     )
     return Fall(
         key=scoring.keys[onset.subject],
         reference=plain(pooled_metric(earlier))[onset.subject],
-        at_alarm=plain(pooled_metric(measured[onset.batches]))[onset.subject],
+        at_alarm=plain(measured[onset.first, :, 0])[onset.subject],
         **onset.named(labels),
     )
 
@@ -152,6 +153,23 @@ def restless_notes(evidence: Evidence, columns: Sequence[str]) -> list[str]:
     return [
         f"Within the reference, {listing(names)} already moved by over {_RESTLESS} standard "
         "deviations between batches, so only larger changes there raise an alarm."
+    ]
+
+
+def creep_notes(found: Sequence[Onset], evidence: Evidence, columns: Sequence[str]) -> list[str]:
+    """Names the columns that went far from the reference too gradually for an alarm."""
+    reference, batches = evidence.reference, evidence.batches
+    squares = (batches.value - pooled(reference.value, reference.rows)) ** 2
+    row_variance = pooled(reference.row_variance, reference.rows)
+    far = (squares > row_variance) & (row_variance > 0) & (batches.rows >= _ENOUGH_ROWS)
+    crept = far.sum(axis=0)[evidence.bounds[:-1]] > 0
+    crept[[onset.subject for onset in found]] = False
+    names = [column for column, is_far in zip(columns, crept, strict=True) if is_far]
+    if not names:
+        return []
+    return [
+        f"At times over a standard deviation from the reference, with no alarm: {listing(names)}. "
+        "The move was brief, or gradual enough to pass for the usual variation between batches."
     ]
 
 

@@ -46,12 +46,16 @@ class Feed:
 
 
 class Feeder:
-    def __init__(self, state: State, cutter: Cutter, held: dict[str, Ints], prints: Prints) -> None:
-        """`held` are the rows that the state kept, by batch."""
+    def __init__(
+        self, state: State, cutter: Cutter, held: dict[str, Ints], prints: Prints, fits: bool
+    ) -> None:
+        """`held` are the rows that the state kept. `fits` is whether a model learns from them."""
         self._cutter, self._prints = cutter, prints
         self._feed = Feed({batch.label: batch for batch in state.batches}, dict(held))
         # Once later batches have been measured against the reference, it cannot grow.
         self._growing = list(held) if state.features is None else list(held)[-1:]
+        # Nor can its labels, where that would change the model under watch.
+        self._fixed = list(held)[:-1] if fits and state.features is not None else []
         self._last_hashes = np.frombuffer(state.last_hashes, "<u8")
         if state.batches and state.last_time is not None:
             self._feed.latest[state.batches[-1].label] = state.last_time
@@ -91,7 +95,7 @@ class Feeder:
         feed, hashes = self._feed, self._hashes(rows, start)
         before = feed.seen.get(label) or Seen(label=label, pieces=[])
         repeated, last_piece = _repeated(before.pieces, hashes)
-        if repeated == before.rows and repeated:
+        if repeated == before.rows and repeated and label not in self._fixed:
             self._relabel(before, rows[:repeated])
         fresh = np.arange(len(rows)) >= repeated
         if before.pieces and fresh.any() and not (label in self._growing and last_piece):

@@ -10,7 +10,8 @@ import pyarrow as pa
 from shiftaudit.audits.drift.feeding import Feed, Feeder, Prints
 from shiftaudit.audits.drift.holding import digest, restored_rows, row_hashes
 from shiftaudit.audits.drift.state import AFRESH, State
-from shiftaudit.audits.streams.batching import Cutter, read_input, require_later_batches
+from shiftaudit.audits.streams.batching import Batches, Cutter, in_order, reference_count
+from shiftaudit.metrics.plan import input_of
 from shiftaudit.models.choosing import candidate_columns
 from shiftaudit.options.drift import DriftOptions
 from shiftaudit.options.reading import ReadOptions
@@ -48,79 +49,103 @@ class Gathered:
     notes: list[str]
 
 
-def gather(options: DriftOptions, state: State) -> Gathered:
-    source = open_source(options)
+@dataclass(frozen=True, slots=True)
+class _Earlier:
+    """The rows that come before the new ones: the reference's, then a state's last batch."""
+
+    tables: list[Table]
+    #: Of the reference's batches.
+    sizes: list[int]
+    #: Of a reference that is a table of its own.
+    digest: int | None
+
+    @classmethod
+    def of(cls, state: State) -> "_Earlier":
+        tables = [restored_rows(rows) for rows in (state.reference_rows, state.last_rows) if rows]
+        return cls(tables, state.reference_sizes, state.reference_digest)
+
+    @property
+    def places(self) -> list[Ints]:
+        """The rows of each of the reference's batches, then the rest."""
+        rows = np.arange(sum(table.rows for table in self.tables))
+        return np.split(rows, list(accumulate(self.sizes)))
+
+    def with_reference(self, table: Table, batches: Batches, found: int) -> "_Earlier":
+        if not self.tables:
+            return _Earlier(
+                [in_order(table, batches.order)], np.diff(batches.bounds).tolist(), found
+            )
+        if found != self.digest:
+            raise InputError(
+                f"{table.name} is not the reference that the state was made with. "
+                f"Leave out --reference to go on with that one. {AFRESH}"
+            )
+        return self
+
+    def by_batch(self, state: State) -> dict[str, Ints]:
+        labels, (*reference, last) = [batch.label for batch in state.batches], self.places
+        held = dict(zip(labels, reference, strict=False)) if self.digest is None else {}
+        return held | ({labels[-1]: last} if len(last) else {})
+
+
+def gather(options: DriftOptions, state: State, *, fits: bool) -> Gathered:
+    """`fits` is whether a model will be fitted on the reference."""
+    source, earlier = open_source(options), _Earlier.of(state)
     cutter = Cutter.of(source, options)
     given = None if options.reference is None else open_source(options, [options.reference])
-    held = [restored_rows(rows) for rows in (state.reference_rows, state.last_rows) if rows]
-    reference_names = held[0].names if held else given.names if given else source.names
+    reference_names = (earlier.tables[0] if earlier.tables else given or source).names
     header = _header(source, reference_names)
     roles = _roles(header, source, options)
     grouped = [column for columns in grouping_columns(header, options.by) for column in columns]
     needed = [*grouped, *roles.cluster, *filter(None, [roles.weight])]
-    _require(source, [*needed, *(state.features or ())])
     wanted = [*candidate_columns(header, options), *roles.columns, *grouped, *cutter.columns]
 
-    def read(part: Source) -> Table:
-        return part.read([name for name in dict.fromkeys(wanted) if part.find(name)])
-
-    new = read(source)
+    new, inputs = _read(source, wanted, [*needed, *(state.features or ())]), []
     batches = cutter.cut(new)
-    inputs, sizes, reference_digest = [], state.reference_sizes, state.reference_digest
     if given:
-        _require(given, needed)
-        whole = read(given)
+        whole = _read(given, wanted, needed)
         own = cutter.cut_reference(whole)
-        inputs.append(read_input(whole, "reference", own.left_out))
+        inputs.append(input_of(whole, own.left_out, "reference"))
         found = digest(row_hashes(whole, whole.names)) if options.state else 0
-        if held and found != reference_digest:
-            raise InputError(
-                f"{given.name} is not the reference that the state was made with. "
-                f"Leave out --reference to go on with that one. {AFRESH}"
-            )
-        if not held:
-            held, sizes = [whole.take(own.order)], np.diff(own.bounds).tolist()
-            reference_digest = found
+        earlier = earlier.with_reference(whole, own, found)
 
-    table = stack_tables([*held, new]) if held else new
+    table = stack_tables([*earlier.tables, new]) if earlier.tables else new
     offset, prints = table.rows - new.rows, None
-    kept = np.split(np.arange(offset), list(accumulate(sizes))) if held else []
-    from_batches = reference_digest is None
     if options.state:
-        known = [name for name in (held[0] if held else new).names if name in table.names]
-        prints = _prints(table, [*known, *cutter.columns], roles.label)
-        labels = [batch.label for batch in state.batches]
-        by_label = dict(zip(labels, kept[:-1], strict=False)) if from_batches else {}
-        by_label |= {labels[-1]: kept[-1]} if state.last_rows else {}
-        feed = Feeder(state, cutter, by_label, prints).feed(batches, offset)
+        prints = _prints(table, [*[*earlier.tables, new][0].names, *cutter.columns], roles.label)
+        feed = Feeder(state, cutter, earlier.by_batch(state), prints, fits).feed(batches, offset)
     else:
         feed = Feed.of(batches, offset)
-
     ordered = feed.ordered()
-    count = (options.reference_batches or DEFAULT_REFERENCE_BATCHES) if from_batches else 0
-    if not (options.state and batches.labels):
-        require_later_batches(new, len(batches.labels), count)
-    if state.features is not None and ordered[:count] != [b.label for b in state.batches[:count]]:
-        raise InputError(
-            f"{new.name} has a batch from before the end of the state's reference. {AFRESH}"
-        )
+    count = _reference_count(ordered, batches, state, options) if earlier.digest is None else 0
     return Gathered(
         table=table,
         header=header,
         unshared=dict.fromkeys(set(source.names) - set(reference_names), "not in the reference")
-        | {name: "only in the reference" for name in reference_names if not source.find(name)},
+        | dict.fromkeys(set(header.names) - set(source.names), "only in the reference"),
         roles=roles,
         cutter=cutter,
         feed=feed,
-        reference=[feed.rows[label] for label in ordered[:count]] if from_batches else kept[:-1],
+        reference=[feed.rows[label] for label in ordered[:count]] or earlier.places[:-1],
         reference_labels=ordered[:count],
-        reference_digest=reference_digest,
+        reference_digest=earlier.digest,
         watched=ordered[count:],
         awaited=max(0, count + 1 - len(ordered)),
         prints=prints,
-        inputs=[*inputs, read_input(new, "data", batches.left_out | feed.left_out)],
+        inputs=[*inputs, input_of(new, batches.left_out | feed.left_out)],
         notes=[*(given.notes if given else ()), *source.notes, *batches.notes, *feed.notes],
     )
+
+
+def _reference_count(
+    ordered: list[str], batches: Batches, state: State, options: DriftOptions
+) -> int:
+    if not options.state:
+        return reference_count(batches, options)
+    count = options.reference_batches or DEFAULT_REFERENCE_BATCHES
+    if state.features is not None and ordered[:count] != [b.label for b in state.batches[:count]]:
+        raise InputError(f"A new batch comes before the end of the state's reference. {AFRESH}")
+    return count
 
 
 def _header(source: Source, others: Sequence[str]) -> Source:
@@ -140,9 +165,10 @@ def _roles(header: Source, source: Source, options: DriftOptions) -> Roles:
     return replace(find_roles(source, own, required=False), label=label)
 
 
-def _require(source: Source, columns: Sequence[str]) -> None:
-    if absent := [name for name in columns if not source.find(name)]:
+def _read(source: Source, wanted: Sequence[str], needed: Sequence[str]) -> Table:
+    if absent := [name for name in needed if not source.find(name)]:
         raise InputError(f"{source.name} lacks {listing(absent)}, which the monitor needs.")
+    return source.read([name for name in dict.fromkeys(wanted) if source.find(name)])
 
 
 def _prints(table: Table, columns: Sequence[str], label: str | None) -> Prints:

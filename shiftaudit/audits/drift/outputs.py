@@ -9,7 +9,7 @@ from shiftaudit.metrics.plan import Plan
 from shiftaudit.models.base import Model, Output, Target
 from shiftaudit.models.features import Feature, Features
 from shiftaudit.models.folds import out_of_fold
-from shiftaudit.models.reading import read_features
+from shiftaudit.models.reading import empty_row_notes, read_features
 from shiftaudit.models.scoring import metrics_for, target_of, with_output
 from shiftaudit.models.splits import random_folds
 from shiftaudit.options.drift import DriftOptions
@@ -105,7 +105,7 @@ def predict_outputs(
         predictions = with_output(labelled.predictions, answers)
         plan = replace(labelled.plan, metrics=tuple(metrics_for(predictions, options)))
         labelled = replace(labelled, predictions=predictions, plan=plan)
-    return Outputs(_as_columns(output, target.classes), labelled)
+    return Outputs(_as_columns(output, target.classes), labelled, empty_row_notes(features))
 
 
 def _fitted_on(

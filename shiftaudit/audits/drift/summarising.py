@@ -1,32 +1,27 @@
 """Reduces the reference, and each batch that is new, to the numbers that the monitors need."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
 from shiftaudit.audits.drift.gathering import Gathered
-from shiftaudit.audits.drift.outputs import Labelled, Outputs, predict_outputs, read_outputs
+from shiftaudit.audits.drift.outputs import Outputs, predict_outputs, read_outputs
+from shiftaudit.audits.drift.scoring import Scorer
 from shiftaudit.audits.drift.state import Scoring, State, Summary, packed
 from shiftaudit.audits.streams.batching import in_order, reference_parts
 from shiftaudit.audits.streams.inputs import InputStreams, Observed
-from shiftaudit.audits.streams.performance import PerformanceStreams
-from shiftaudit.metrics.evaluator import evaluate, measure, score
+from shiftaudit.metrics.evaluator import score
 from shiftaudit.models.base import Model
 from shiftaudit.models.choosing import Chosen, choose_features
 from shiftaudit.models.features import Features
 from shiftaudit.models.reading import read_features
 from shiftaudit.models.scoring import roles_of
 from shiftaudit.options.drift import DriftOptions
-from shiftaudit.results.exclusions import Exclusions
-from shiftaudit.results.scores import Scored, Worst
-from shiftaudit.runtime.arrays import Floats, Ints
+from shiftaudit.results.scores import Scored
 from shiftaudit.runtime.errors import InputError, listing
 from shiftaudit.tables.bins import find_edges
-from shiftaudit.tables.groupings import Grouping, grouping_columns, read_grouping
+from shiftaudit.tables.groupings import grouping_columns, read_grouping
 from shiftaudit.tables.table import Table
 
 
@@ -37,7 +32,7 @@ class Summarised:
     streams: InputStreams
     reference: Observed
     scoring: Scoring | None
-    #: Of each part of the reference; empty with no labels.
+    #: Of each part of the reference, then of all of it; empty with no labels.
     reference_performance: list[bytes]
     reference_scored: Scored | None
     #: Of the batches that had none.
@@ -84,13 +79,14 @@ def summarise(
     summaries = _summaries(streams.read(watched, bounds, with_tests=with_tests))
     scoring, performance, scored, labelled = (
         state.scoring,
-        [b""] * (len(parts) - 1),
+        [b""] * len(parts),
         None,
         outputs.labelled,
     )
     if labelled:
-        scorer = _Scorer(labelled, groupings, size, options)
-        scoring, performance = scorer.scoring, scorer.performance(parts)
+        scorer = Scorer(labelled, groupings, size, options)
+        scoring = scorer.scoring
+        performance = [*scorer.performance(parts), *scorer.performance(parts[[0, -1]])]
         summaries = scorer.added_to(summaries, bounds)
         known = labelled.predictions.take(labelled.rows < size)
         scored = score(known, labelled.plan.metrics) if len(known) else None
@@ -117,13 +113,9 @@ def _choose(
     roles = gathered.roles
     taken = gathered.unshared | gathered.cutter.roles | roles_of(gathered.header, options, roles)
     needed = model.columns if model else None
-    try:
-        chosen = choose_features(gathered.header, reference, options, taken, needed)
-    except InputError:
-        # A log of predictions has no features, and is still worth watching.
-        if model or options.features or not (roles.pred or roles.score):
-            raise
-        return Chosen((), {})
+    # A log of predictions has no features, and is still worth watching.
+    required = not (roles.pred or roles.score)
+    chosen = choose_features(gathered.header, reference, options, taken, needed, required=required)
     if absent := [name for name in chosen.names if name in gathered.unshared]:
         raise InputError(
             f"The reference and the data do not both have {listing(absent)}. "
@@ -152,64 +144,3 @@ def _inferred(gathered: Gathered, outputs: Outputs, model: Model | None) -> dict
     if outputs.labelled:
         return outputs.labelled.plan.inferred | named
     return {"pred": gathered.roles.pred, "score": list(gathered.roles.score)} | named
-
-
-class _Scorer:
-    def __init__(
-        self, labelled: Labelled, groupings: Sequence[Grouping], size: int, options: DriftOptions
-    ) -> None:
-        self._labelled, self._options = labelled, options
-        self._metrics = labelled.plan.metrics
-        self._groupings = [grouping.take(labelled.rows) for grouping in groupings]
-        columns = [column for grouping in groupings for column in grouping.columns]
-        self._streams = PerformanceStreams(
-            self._metrics[0],
-            [grouping.take(slice(size)) for grouping in groupings],
-            Exclusions.of(options, columns),
-        )
-        self.scoring = Scoring(
-            primary=self._metrics[0].name,
-            scales={metric.name: metric.scale for metric in self._metrics},
-            keys=self._streams.keys,
-        )
-
-    def performance(self, bounds: Ints) -> list[bytes]:
-        rows, batch = self._within(bounds)
-        groupings = [grouping.take(rows) for grouping in self._groupings]
-        predictions = self._labelled.predictions.take(rows)
-        measured: Floats = self._streams.read(predictions, batch, len(bounds) - 1, groupings)
-        return [packed(part) for part in measured]
-
-    def added_to(self, summaries: list[Summary], bounds: Ints) -> list[Summary]:
-        rows, batch = self._within(bounds)
-        if not len(batch):
-            return summaries
-        predictions = self._labelled.predictions.take(rows)
-        scores = measure(predictions, batch, len(summaries), self._metrics).scored()
-        spans = pairwise(self._labelled.rows.searchsorted(bounds))
-        return [
-            replace(
-                summary, performance=performance, scored=scored, worst=self._worst(slice(*span))
-            )
-            if scored.n
-            else summary
-            for summary, performance, scored, span in zip(
-                summaries, self.performance(bounds), scores, spans, strict=True
-            )
-        ]
-
-    def _within(self, bounds: Ints) -> tuple[slice, Ints]:
-        """The labelled rows of these batches, and the batch of each."""
-        ends = self._labelled.rows.searchsorted(bounds)
-        return slice(ends[0], ends[-1]), np.repeat(np.arange(len(ends) - 1), np.diff(ends))
-
-    def _worst(self, rows: slice) -> Worst | None:
-        if not self._groupings:
-            return None
-        present = []
-        for grouping in self._groupings:
-            groups, codes = np.unique(grouping.codes[rows], return_inverse=True)
-            present.append(Grouping(grouping.columns, codes, [grouping.values[g] for g in groups]))
-        predictions = self._labelled.predictions.take(rows)
-        grouped = evaluate(predictions, present, self._metrics[:1], self._options)
-        return grouped.worst[grouped.primary]

@@ -7,10 +7,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from shiftaudit.audits.streams.spans import Span
-from shiftaudit.options.streams import StreamOptions
-from shiftaudit.results.record import Input
+from shiftaudit.options.streams import DEFAULT_REFERENCE_BATCHES, StreamOptions
 from shiftaudit.runtime.arrays import Array, Bools, Ints
-from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.runtime.errors import InputError, counted, listing
 from shiftaudit.stats.sequential.cusum import REFERENCE_PARTS
 from shiftaudit.tables.classes import as_number
 from shiftaudit.tables.source import Source
@@ -47,8 +46,11 @@ class Cutter:
 
     @classmethod
     def of(cls, source: Source, options: StreamOptions) -> "Cutter":
-        ways = {"--batch": options.batch, "--every": options.every}
-        ways |= {"--batch-size": options.batch_size and str(options.batch_size)}
+        ways = {
+            "--batch": options.batch,
+            "--every": options.every,
+            "--batch-size": options.batch_size,
+        }
         given = [flag for flag, value in ways.items() if value]
         if len(given) != 1:
             problem = f"{' and '.join(given)} do not go together. " if given else ""
@@ -80,6 +82,12 @@ class Cutter:
         return dict.fromkeys(self.columns, "the batch" if self.batch else "the time")
 
     def cut(self, table: Table) -> Batches:
+        batches = self._cut(table)
+        if not batches.labels:
+            raise InputError(f"{table.name} has no value in {listing(self.columns)} to cut it by.")
+        return batches
+
+    def _cut(self, table: Table) -> Batches:
         if self.batch:
             return _by_label(table, self.batch)
         if not self.time:
@@ -125,7 +133,7 @@ class Cutter:
             return np.where(np.isinf(numbers), np.nan, numbers)
         if self.every and not self.every.unit:
             raise InputError(
-                f"--every needs a unit when --time holds dates, as in --every {self.every.count:g}d."
+                f"--time holds dates, so --every needs a unit, as in --every {self.every.count:g}d."
             )
         return table.times(",".join(self.time))
 
@@ -182,17 +190,17 @@ def _by_label(table: Table, column: str) -> Batches:
     first_rows = np.zeros(len(categories.values), int)
     first_rows[categories.codes[::-1]] = np.arange(table.rows)[::-1]
     as_met = [names[code] for code in np.argsort(first_rows[: len(names)])]
-    labels = sorted_labels(as_met)
+    spelt_out = sorted_labels(as_met)
     notes = [f"The batches in {column!r} are taken in the order in which they first appear."]
-    rank = {label: place for place, label in enumerate(labels or as_met)}
+    rank = {label: place for place, label in enumerate(spelt_out or as_met)}
     ranks = np.array([*map(rank.__getitem__, names), -1], np.int32)[categories.codes]
     order, left_out = _sorted_rows(ranks, ranks >= 0, "no batch")
     return Batches(
-        labels=labels or as_met,
+        labels=spelt_out or as_met,
         order=order,
         bounds=_bounds(ranks[order]),
         left_out=left_out,
-        notes=notes if labels is None else [],
+        notes=notes if spelt_out is None else [],
     )
 
 
@@ -218,24 +226,17 @@ def in_order(table: Table, rows: Ints) -> Table:
     return table if unchanged else table.take(rows)
 
 
-def require_later_batches(table: Table, batches: int, reference: int) -> None:
-    if not batches:
-        raise InputError(f"No row of {table.name} has a batch or a time. Check that column.")
-    if batches <= reference:
+def reference_count(batches: Batches, options: StreamOptions) -> int:
+    """How many of a whole table's batches are the reference."""
+    count, total = options.reference_batches or DEFAULT_REFERENCE_BATCHES, len(batches.labels)
+    if count >= total > 1 and not options.reference_batches:
+        return max(1, total // 3)
+    if count >= total:
         raise InputError(
-            f"{table.name} makes {counted(batches, 'batch', 'batches')}, and the reference takes "
-            f"the first {reference}. Lower --reference-batches, or cut shorter batches."
+            f"The table makes {counted(total, 'batch', 'batches')}, so none would follow the "
+            "reference. Lower --reference-batches, or cut shorter batches."
         )
-
-
-def read_input(table: Table, role: str, left_out: dict[str, int]) -> Input:
-    counts = {"--where": table.filtered, **left_out}
-    return Input(
-        name=table.name,
-        rows=table.rows + table.filtered,
-        role=role,
-        left_out={reason: count for reason, count in counts.items() if count},
-    )
+    return count
 
 
 def reference_parts(bounds: Ints) -> Ints:

@@ -1,5 +1,6 @@
 """The streams that follow a table's columns: location, spread, categories and missingness."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -98,18 +99,18 @@ class _Numbers:
         natural = readings.value
         if self._scale:
             readings = Readings.side_by_side([self._scale.read(batches), readings])
-            moments = np.array([_mean_and_spread(batch) for batch in batches]).reshape(-1, 2)
+            with np.errstate(over="ignore", invalid="ignore"):
+                moments = np.array([_mean_and_spread(batch) for batch in batches]).reshape(-1, 2)
             natural = np.hstack([moments, natural])
         p_values = np.full((len(batches), 1), np.nan)
         if with_tests:
             p_values[:, 0] = [
-                _with_missing(self._test(batch), self._missing, (int(absent), int(size)))
+                _with_missing(
+                    ks_test(self._sorted, batch).p_value, self._missing, (int(absent), int(size))
+                )
                 for batch, absent, size in zip(batches, missing, rows, strict=True)
             ]
         return Observed(readings=readings, natural=natural, p_values=p_values, new=[])
-
-    def _test(self, batch: Floats) -> float:
-        return ks_test(self._sorted, batch).p_value
 
 
 def _sorted_present(values: Floats) -> Floats:
@@ -120,10 +121,10 @@ def _sorted_present(values: Floats) -> Floats:
 def _mean_and_spread(values: Floats) -> tuple[float, float]:
     if len(values) < 2:
         return (values[0] if len(values) else np.nan), np.nan
-    with np.errstate(all="ignore"):
-        mean = values.sum() / len(values)
-        centred = values - mean
-        return mean, np.sqrt(np.einsum("i,i", centred, centred) / (len(values) - 1))
+    mean = np.add.reduce(values) / len(values)
+    centred = values - mean
+    centred *= centred
+    return mean, math.sqrt(np.add.reduce(centred) / (len(values) - 1))
 
 
 def _with_missing(p_value: float, reference: tuple[int, int], batch: tuple[int, int]) -> float:

@@ -9,16 +9,16 @@ from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.metrics.evaluator import measure
 from shiftaudit.results.exclusions import Exclusions, is_named
 from shiftaudit.results.scores import Key, Scale
-from shiftaudit.runtime.arrays import Floats, Ints
+from shiftaudit.runtime.arrays import Bools, Floats, Ints
 from shiftaudit.stats.sequential.readings import Readings, pooled
+from shiftaudit.stats.sequential.streams import tamed_errors
 from shiftaudit.tables.groupings import Grouping
 from shiftaudit.tables.predictions import Predictions
 
 #: Of one grouping. The smaller groups past these share a stream with the new ones.
-MOST_GROUPS = 100
+_MOST_GROUPS = 100
 _IGNORED = -1
-#: Added to an error before its logarithm, as a share of the usual error, since it can be 0.
-_CUSHION = 0.05
+_SQUARED = ("mse", "r2")
 
 
 class PerformanceStreams:
@@ -32,14 +32,13 @@ class PerformanceStreams:
         self.keys: list[Key | None] = [{}]
         self._stream_of_group: list[tuple[Ints, int]] = []
         for grouping in reference:
-            keys = [dict(zip(grouping.columns, values, strict=True)) for values in grouping.values]
-            ignored = [any(is_named(key, named) for named in exclusions.ignored) for key in keys]
-            sizes = np.bincount(grouping.codes, minlength=len(keys)) * ~np.array(ignored)
-            own = np.argsort(-sizes, kind="stable")[: min(MOST_GROUPS, np.count_nonzero(sizes))]
+            ignored = ignored_groups(grouping, exclusions)
+            sizes = np.bincount(grouping.codes, minlength=len(grouping)) * ~ignored
+            own = np.argsort(-sizes, kind="stable")[: min(_MOST_GROUPS, np.count_nonzero(sizes))]
             streams = np.where(ignored, _IGNORED, len(own))
             streams[own] = np.arange(len(own))
             self._stream_of_group.append((streams, len(own) + 1))
-            self.keys += [*(keys[group] for group in own), None]
+            self.keys += [*(_key(grouping, group) for group in own), None]
 
     def read(
         self, rows: Predictions, batch: Ints, batches: int, groupings: Sequence[Grouping] = ()
@@ -65,13 +64,24 @@ class PerformanceStreams:
         return np.stack([value, effective, found.se], axis=1).reshape(batches, count, 3)
 
 
+def _key(grouping: Grouping, group: int) -> Key:
+    return dict(zip(grouping.columns, grouping.values[group], strict=True))
+
+
+def ignored_groups(grouping: Grouping, exclusions: Exclusions) -> Bools:
+    ignored = np.zeros(len(grouping), dtype=bool)
+    for pattern in exclusions.ignored:
+        ignored |= [is_named(_key(grouping, group), pattern) for group in range(len(grouping))]
+    return ignored
+
+
 def with_stand_ins(reference: Floats, keys: Sequence[Key | None], scale: Scale) -> Floats:
     """The reference's measurements, with its worst group standing in for groups that it lacks."""
     means = pooled_metric(reference)
     groups = [index for index, key in enumerate(keys) if key and np.isfinite(means[index])]
     if not groups:
         return reference
-    worst = max(groups, key=lambda index: scale.badness(means[index]))
+    worst = max(groups, key=lambda index: scale.badness(float(means[index])))
     lacking = np.array([key is None for key in keys]) & np.isnan(means)
     return np.where(lacking[:, None], reference[:, [worst]], reference)
 
@@ -81,8 +91,8 @@ def pooled_metric(measured: Floats) -> Floats:
     return pooled(measured[..., 0], np.nan_to_num(measured[..., 1]))
 
 
-def as_readings(measured: Floats, scale: Scale) -> Readings:
-    """Measurements turned so that up is worse, and stretched so that their noise is even."""
+def as_readings(measured: Floats, metric: str, scale: Scale) -> Readings:
+    """Measurements, the reference's first, turned so that up is worse."""
     value, rows, se = np.moveaxis(measured, -1, 0)
     rows = np.where(np.isfinite(value), rows, 0.0)
     sign, best = (-1, scale.maximum) if scale.direction == "higher" else (1, scale.minimum)
@@ -95,9 +105,4 @@ def as_readings(measured: Floats, scale: Scale) -> Readings:
     )
     if best is None or None not in (scale.minimum, scale.maximum):
         return readings
-    # An error with no ceiling has a long tail, which the logarithm tames.
-    error = np.abs(value - best)
-    first_errors = error[error[:, 0] > 0, 0][:1]
-    # The first error stands for the usual one, so that no batch depends on later ones.
-    error = error + _CUSHION * first_errors.sum() + 1e-100
-    return replace(readings, value=np.log(error), row_variance=readings.row_variance / error**2)
+    return tamed_errors(replace(readings, value=np.abs(value - best)), squared=metric in _SQUARED)

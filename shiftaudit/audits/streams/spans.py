@@ -47,9 +47,8 @@ class Span:
     @property
     def length(self) -> np.timedelta64:
         """The span as a fixed length, which for months is their average."""
-        one = _AVERAGE_MONTH if self.unit == "M" else np.ones((), f"m8[{self.unit}]")[()]
-        length: np.timedelta64 = one * int(self.count)
-        return length
+        one = _AVERAGE_MONTH if self.unit == "M" else np.timedelta64(1).astype(f"m8[{self.unit}]")
+        return np.timedelta64(one * int(self.count))
 
     def floor(self, times: Array) -> Array:
         """The start of the period that each time falls in. Periods follow the calendar in UTC."""
@@ -66,4 +65,4 @@ class Span:
         month = time.astype("M8[M]")
         earlier = month - np.timedelta64(int(self.count), "M")
         latest = (earlier + np.timedelta64(1, "M")).astype(time.dtype)
-        return min(earlier + (time - month), latest)
+        return np.datetime64(min(earlier + (time - month), latest))

@@ -37,6 +37,7 @@ class Cusum:
         self._finest = (min_effect / SLACK) ** 2
         self._sums = np.zeros((2, streams))
         self._starts = np.zeros((2, streams), dtype=int)
+        self._since_start = np.zeros((2, streams))
         self._seen = 0
         self._baseline = _Baseline(streams)
         for reading in zip(reference.value, reference.rows, reference.row_variance, strict=True):
@@ -64,9 +65,10 @@ class Cusum:
         studentised = np.where(judged, (value - baseline.mean) / error, 0.0)
 
         at_rest = self._sums == 0
-        self._starts[at_rest] = self._seen
         np.copyto(self._anchors, baseline.totals, where=at_rest[:, None])
-        sums = self._sums + self._signs * _normal_score(studentised, freedom) - SLACK * judged
+        scores = self._signs * _normal_score(studentised, freedom)
+        self._move_starts(scores, at_rest)
+        sums = self._sums + scores - SLACK * judged
         self._sums = sums.clip(0, self._threshold + _OVERSHOOT)
         self._seen += 1
 
@@ -76,6 +78,13 @@ class Cusum:
         for anchor, sums in zip(self._anchors, self._sums, strict=True):
             np.copyto(baseline.totals, anchor, where=sums >= self._threshold)
         return np.asarray(judged)
+
+    def _move_starts(self, scores: Floats, at_rest: Bools) -> None:
+        """A change began when its sum left zero, or with a batch that outweighs all since then."""
+        together = (self._since_start + scores) / np.sqrt(self._seen - self._starts + 1)
+        afresh = at_rest | ((scores > together) & (self._sums < self._threshold))
+        self._starts[afresh] = self._seen
+        self._since_start = np.where(afresh, 0, self._since_start) + scores
 
 
 class _Baseline:

@@ -36,4 +36,5 @@ def z_tests(reference: Readings, batches: Readings) -> Floats:
     variance = row_variance * (per_row + 1 / np.maximum(reference.rows.sum(axis=0), 1))
     z = (batches.value - mean) / np.sqrt(variance + (batches.step * per_row) ** 2 + 1e-200)
     with np.errstate(invalid="ignore"):
-        return np.where(batches.two_sided, 2 * normal_tail(np.abs(z)), normal_tail(z))
+        tails: Floats = normal_tail(np.where(batches.two_sided, np.abs(z), z))
+    return tails * (1 + batches.two_sided)

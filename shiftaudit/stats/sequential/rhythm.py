@@ -36,7 +36,7 @@ def find_rhythm(values: Floats) -> Rhythm | None:
     chances = np.where(lags == 1, _ALPHA, _ALPHA / len(lags))
     beyond_chance = scores > [-NormalDist().inv_cdf(chance) for chance in chances]
     # A wandering stream correlates at every short lag; a season's correlation dips and returns.
-    seasonal = beyond_chance & np.logical_or.accumulate(found < 0)
+    seasonal = beyond_chance & np.logical_or.accumulate(found < 0) & (found > 0.6 * found[0])
     if seasonal.any():
         best = int(np.argmax(np.where(seasonal, found, -1)))
         return Rhythm(int(lags[best]), float(found[best]))

@@ -1,16 +1,20 @@
-"""A column's batches as streams: of its location, its spread, and shares of its rows."""
+"""Batches as streams that are near normal: of location, spread, shares of rows, and errors."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
 
 from shiftaudit.runtime.arrays import Floats, Ints, ratio
+from shiftaudit.stats.sequential.cusum import REFERENCE_PARTS
 from shiftaudit.stats.sequential.readings import Readings
 
 _QUANTILES = 64
 #: Half the spacing of float32 values, relative to their size.
 _FLOAT32_ROUNDING = 2.0**-24
+#: Enough, in simulation, for errors as heavy-tailed as Student's t with 3 degrees of freedom.
+_OUTLIER_DISCOUNT = 4
 
 
 class RankScale:
@@ -79,4 +83,22 @@ def read_shares(hits: Ints, rows: Ints) -> Readings:
         row_variance=shares * (1 - shares),
         step=np.ones(hits.shape[1]),
         two_sided=np.ones(hits.shape[1], dtype=bool),
+    )
+
+
+def tamed_errors(errors: Readings, *, squared: bool) -> Readings:
+    """Errors that have no ceiling, rid of the long tail that would raise false alarms.
+
+    A cube root evens out their skew. A batch whose error comes from one or two wild rows shows it
+    by an unusually large standard error, and is marked down by the excess.
+    """
+    size = np.sqrt(errors.value) if squared else errors.value
+    noise = ratio(np.sqrt(errors.row_variance), errors.value) / (2 if squared else 1)
+    early = noise[:REFERENCE_PARTS]
+    usual = np.nanmedian(np.where(np.isnan(early).all(axis=0), np.inf, early), axis=0)
+    excess = np.fmax(noise - usual, 0) / np.sqrt(np.maximum(errors.rows, 1))
+    roots = np.cbrt(size * np.exp(-_OUTLIER_DISCOUNT * excess))
+    first = roots[np.isfinite(roots).argmax(axis=0), np.arange(roots.shape[1])]
+    return replace(
+        errors, value=3 * roots, row_variance=(noise * roots) ** 2, step=np.nan_to_num(first)
     )
