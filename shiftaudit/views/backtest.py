@@ -106,7 +106,7 @@ def _policies(policies: list[Policy]) -> IntervalChart:
         table=Table(columns=columns, rows=rows, noun="policy"),
         intervals=[as_interval(_overall(policy)) for policy in policies],
         axis=metric,
-        bar_after=2,
+        bar_after=5,
     )
 
 

@@ -5,36 +5,21 @@ from functools import partial
 
 import pyarrow as pa
 
-from shiftaudit.audits.backtest.calendar import Calendar as Calendar
 from shiftaudit.audits.backtest.history import History, Service
 from shiftaudit.audits.backtest.loading import load
 from shiftaudit.audits.backtest.policies import ALL, Rule, choose_rules, plans_of
-from shiftaudit.audits.backtest.policies import history_span as history_span
 from shiftaudit.audits.backtest.replay import Played, Replay
 from shiftaudit.audits.backtest.scoring import periods_of, replayed_predictions, score_policies
 from shiftaudit.audits.backtest.triggers import after_drift, scheduled
 from shiftaudit.audits.streams.batching import Batches
-from shiftaudit.metrics import plan as scoring
 from shiftaudit.models.base import Model, ModelError
-from shiftaudit.models.choosing import candidate_columns as candidate_columns
-from shiftaudit.models.choosing import choose_features as choose_features
 from shiftaudit.models.loading import open_model
-from shiftaudit.models.reading import read_features as read_features
 from shiftaudit.models.scoring import metrics_for, with_output
-from shiftaudit.models.scoring import roles_of as roles_of
 from shiftaudit.options.backtest import BacktestOptions
-from shiftaudit.options.streams import DEFAULT_REFERENCE_BATCHES as DEFAULT_REFERENCE_BATCHES
 from shiftaudit.results.backtest import PERIOD, Backtest
-from shiftaudit.results.backtest import Policy as Policy
 from shiftaudit.results.record import Findings
-from shiftaudit.runtime.arrays import Ints as Ints
 from shiftaudit.runtime.errors import InputError, counted
 from shiftaudit.tables.arrays import decoded, from_numpy
-from shiftaudit.tables.bins import find_edges as find_edges
-from shiftaudit.tables.groupings import grouping_columns as grouping_columns
-from shiftaudit.tables.groupings import read_grouping as read_grouping
-from shiftaudit.tables.roles import find_roles as find_roles
-from shiftaudit.tables.source import open_source as open_source
 
 #: Starting processes takes longer than replaying fewer rows than this does.
 _WORTH_PROCESSES = 5_000
