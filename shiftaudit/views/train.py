@@ -45,6 +45,7 @@ def view(record: Record[Training]) -> View:
             f"chosen on {result.rows['validation']:,}"
         ),
         _choices(result),
+        Note("validation: the worst group there, which choosing by it flatters.", "muted"),
     ]
     for method, test in tested:
         if method.error_set and method.error_set.errors:
@@ -84,9 +85,17 @@ def _headline(result: Training) -> str:
     average = number(_average(test).value)
     if plain is None or plain is test:
         return f"{text}, against {average} on average."
+    noise = "the intervals overlap" if _overlap(worst, _worst(plain)) else "that is more than noise"
     return (
-        f"{text}, against {number(_worst(plain).value)} with plain training (erm). "
-        f"The average goes from {number(_average(plain).value)} to {average}."
+        f"{text}, against {number(_worst(plain).value)} with plain training (erm); "
+        f"{noise}. The average goes from {number(_average(plain).value)} to {average}."
+    )
+
+
+def _overlap(first: Score, second: Score) -> bool:
+    return not any(
+        lower.high is not None and upper.low is not None and lower.high < upper.low
+        for lower, upper in ((first, second), (second, first))
     )
 
 
@@ -113,8 +122,10 @@ def _worst_groups(record: Record[Training], tested: Tested) -> list[Block]:
         bar_after=2,
         marks=[Mark(f"limit {limit.at:g}", limit.at, "bad")] if limit else [],
     )
-    key = Note("gap closed: the share of the way from erm's worst group to group-dro's.", "muted")
-    return [chart, key] if with_gap else [chart]
+    texts = [f"Marked: {result.chosen}, which validation chose."] if len(rows) > 1 else []
+    if with_gap:
+        texts.append("gap closed: the share of the way from erm's worst group to group-dro's.")
+    return [chart, Note(" ".join(texts), "muted")] if texts else [chart]
 
 
 def _each_group(result: Training, tested: Tested) -> Table:
@@ -196,7 +207,7 @@ def _choices(result: Training) -> Table:
         for method in result.methods
     ]
     return Table(
-        columns=["method", "worst", "needs groups of", "settings"], rows=rows, noun="method"
+        columns=["method", "validation", "needs groups of", "settings"], rows=rows, noun="method"
     )
 
 

@@ -24,9 +24,7 @@ from shiftaudit.runtime.errors import InputError
 def run(options: TrainOptions) -> Findings[Training]:
     if options.save_model and Path(options.save_model).suffix.lower() != ".skops":
         raise InputError(f"--save-model takes a name ending in .skops, not {options.save_model!r}.")
-    if options.missing_pred != "error" or options.classes:
-        flag = "--classes" if options.classes else "--missing-pred"
-        raise InputError(f"{flag} is for predictions in the table, and train makes its own.")
+    options.refuse(["missing_pred", "classes"], "is for predictions that are already in a table.")
     data = read_dataset(options)
     exclusions = Exclusions.of(options, [c for each in data.test.groupings for c in each.columns])
     recipes, left_out = choose_recipes(options, data)

@@ -85,15 +85,10 @@ def _obstacle(recipe: Recipe, data: Dataset) -> str | None:
 
 
 def _refuse_idle_options(options: TrainOptions, recipes: Sequence[Recipe]) -> None:
-    networks = [recipe for recipe in recipes if not recipe.wraps]
-    for flag, given, users in (
-        ("--hidden", options.hidden, [recipe for recipe in networks if recipe.model == "mlp"]),
-        ("--epochs", options.epochs, networks),
-        ("--batch-size", options.batch_size, networks),
-        ("--flatness", options.flatness, networks),
-    ):
-        if given and not users:
-            raise InputError(f"{flag} does not apply to a {recipes[0].model} model. Leave it out.")
+    if all(recipe.model != "mlp" for recipe in recipes):
+        options.refuse(["hidden"], "does not apply, as no method trains an mlp. Leave it out.")
+    if all(recipe.wraps for recipe in recipes):
+        options.refuse(["epochs", "batch_size", "flatness"], "does not apply to gbm. Leave it out.")
 
 
 def _read_grid(texts: Sequence[str], recipes: Sequence[Recipe]) -> Grid:
