@@ -16,6 +16,13 @@ class _Encoding(Text):
         return name
 
 
+class _DecimalMark(Text):
+    def check(self, given: object) -> str:
+        if given not in (".", ","):
+            raise self.refuse(given, "'.' or ','")
+        return super().check(given)
+
+
 class ReadOptions(Options):
     data: Things = Things(
         "The table: a file, several files to stack, a folder of Parquet parts, or - for stdin. "
@@ -54,10 +61,9 @@ class ReadOptions(Options):
         metavar="NAME",
         panel=READING,
     )
-    decimal: Text = Text(
-        "The decimal mark, where a column such as 1,234 leaves it open.",
+    decimal: Text = _DecimalMark(
+        "The decimal mark, '.' or ',', where a column such as 1,234 leaves it open.",
         metavar="MARK",
-        choices=(".", ","),
         panel=READING,
     )
     date_format: Text = Text(
@@ -67,7 +73,7 @@ class ReadOptions(Options):
         panel=READING,
     )
     as_text: Texts = Texts(
-        "Treat these columns as text, though they look like numbers.",
+        "Take these features for categories, though they look like numbers.",
         metavar="COLUMNS",
         panel=READING,
     )

@@ -32,23 +32,28 @@ def categorise(codes: Ints, raw: Sequence[str | None]) -> Categories:
     """Spell the raw texts that the codes point to, merge the equal ones and sort them."""
     spelt = spell(raw)
     distinct = list(dict.fromkeys(spelt))
-    values = tuple(distinct[index] for index in natural_order(distinct))
+    order = natural_order(distinct)
+    values = tuple(distinct[index] for index in order)
     if list(values) == spelt:
         return Categories(codes, values)
-    place = {value: index for index, value in enumerate(values)}
-    return Categories(np.array([place[value] for value in spelt], np.int32).take(codes), values)
+    places = np.argsort(order).astype(np.int32)
+    if len(distinct) < len(spelt):
+        first = {value: index for index, value in enumerate(distinct)}
+        places = places[[first[value] for value in spelt]]
+    return Categories(places.take(codes), values)
 
 
 def spell(raw: Sequence[str | None]) -> list[str | None]:
     """One spelling for each value among a whole column's distinct texts: `25.0` is `25`."""
     odd = [text for text in raw if text is not None and not _INTEGER.fullmatch(text)]
-    spelt = dict(zip(odd, map(spell_word, odd), strict=True)) | _spell_numbers(odd)
-    return [text and spelt.get(text, text) for text in raw]
+    spelt = {text: word for text in odd if (word := spell_word(text)) != text}
+    spelt |= _spell_numbers(odd)
+    return [text and spelt.get(text, text) for text in raw] if spelt else list(raw)
 
 
 def spell_word(text: str) -> str:
     """The spelling of anything but a number, which needs no look at the rest of the column."""
-    if text.lower() in ("true", "false"):
+    if len(text) < 6 and text.lower() in ("true", "false"):
         return text.lower()
     if text[:1].isdigit() and (time := _TIME.fullmatch(text)):
         day, minutes, seconds, fraction, zone = time.groups("")
@@ -66,19 +71,21 @@ def spell_one(text: str) -> str:
 def natural_order(values: Sequence[str | None]) -> list[int]:
     """The indices that sort values: numbers by size, then text with `a2` before `a10`."""
     versions = are_versions(fraction_forms(value for value in values if value))
-
-    def key(value: str | None) -> tuple[object, ...]:
+    numbers, words, missing = {}, {}, []
+    for index, value in enumerate(values):
         if value is None:
-            return (2,)
-        if not versions and _PLAIN_NUMBER.fullmatch(value):
-            return 0, float(value), value
-        # One string compares much faster than a list of pieces.
-        pieces = _DIGITS.split(value.casefold())
-        pieces[1::2] = [digits.zfill(24) for digits in pieces[1::2]]
-        return 1, "".join(pieces), value
-
-    keys = [key(value) for value in values]
-    return sorted(range(len(values)), key=keys.__getitem__)
+            missing.append(index)
+        elif not versions and _PLAIN_NUMBER.fullmatch(value):
+            numbers[index] = float(value)
+        else:
+            # One string compares much faster than a list of pieces.
+            pieces = _DIGITS.split(value.casefold())
+            for place in range(1, len(pieces), 2):
+                pieces[place] = pieces[place].zfill(24)
+            words[index] = f"{''.join(pieces)}\0{value}"
+    # Of 7 and 007, the order must not depend on which came first.
+    by_text = sorted(numbers, key=lambda index: values[index] or "")
+    return sorted(by_text, key=numbers.__getitem__) + sorted(words, key=words.__getitem__) + missing
 
 
 def fraction_forms(texts: Iterable[str]) -> set[tuple[int, bool]]:

@@ -43,6 +43,8 @@ def is_list(kind: pa.DataType) -> bool:
 def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """The same values as numbers, booleans, times, lists, text or a dictionary of text."""
     kind = column.type
+    if kind in (pa.string(), pa.bool_()) or is_time(kind):
+        return column
     if isinstance(kind, pa.BaseExtensionType):
         return plain(pa.chunked_array([c.storage for c in column.chunks], kind.storage_type))
     if pa.types.is_run_end_encoded(kind):
@@ -69,7 +71,7 @@ def plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
         if not isinstance(kind, pa.ListViewType | pa.LargeListViewType):
             return column
         return pa.chunked_array([_list_of_view(in_one_piece(column))])
-    if is_number(kind) or is_time(kind) or kind in (pa.bool_(), pa.string()):
+    if is_number(kind):
         return column
     texts = column.cast(pa.string())
     if pa.types.is_decimal(kind):
@@ -223,5 +225,5 @@ def _is_tidy(chunk: pa.StringArray) -> bool:
     filled = bounds[1:] > bounds[:-1]
     if np.count_nonzero(filled | nulls_of(chunk)) < len(chunk):
         return False
-    edges = np.concatenate([data[bounds[:-1][filled]], data[bounds[1:][filled] - 1]])
+    edges = data.take(np.concatenate([bounds[:-1][filled], bounds[1:][filled] - 1]))
     return bool((edges.view(np.int8) > ord(" ")).all())

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 
 from shiftaudit.runtime.errors import InputError
-from shiftaudit.tables.arrays import chunks_of, matching, nulls_of, text_bytes
+from shiftaudit.tables.arrays import chunks_of, holds_byte, matching, text_bytes
 from shiftaudit.tables.cells import as_text, encode, is_list, is_number, is_time, trimmed
-from shiftaudit.tables.numbers import cast_numbers, missing_numbers, numerals_in, stray_word
-from shiftaudit.tables.numerals import NUMBER, PADDED
+from shiftaudit.tables.numbers import missing_numbers, numerals_in, stray_word
+from shiftaudit.tables.numerals import NUMBER, PADDED, marks_of
 from shiftaudit.tables.origins import BadCell
 from shiftaudit.tables.times import TIME
 
@@ -36,11 +36,11 @@ def kind_of(column: pa.ChunkedArray, numbers: Callable[[], object]) -> Kind:
     if pa.types.is_boolean(column.type):
         return "boolean"
     if column.type == pa.string():
-        glance = trimmed(column[:100])
-        if glance.null_count < len(glance) and cast_numbers(glance) is not None:
+        glance = [text for text in column[:5].to_pylist() if text]
+        if glance and all(marks_of(text.strip()) for text in glance):
             with suppress(InputError):
                 numbers()
-                return "text" if _has_padded_codes(trimmed(column)) else "number"
+                return "text" if _has_padded_codes(column) else "number"
     codes, texts = encode(column)
     present = ~missing_numbers(texts)
     numerals = numerals_in(texts)
@@ -54,7 +54,8 @@ def kind_of(column: pa.ChunkedArray, numbers: Callable[[], object]) -> Kind:
     share = counts[numerals].sum() / counts[present].sum()
     # Many different words are names, as in a column of ticket numbers; a few are slips or marks.
     few_words = words.sum() <= 3 and (share >= 0.5 or numerals.sum() > 10)
-    if (few_words or share >= 0.9) and not matching(texts, PADDED).any():
+    measured = share >= 0.5 and matching(texts, "-?[0-9]*[.,][0-9]+").sum() > words.sum()
+    if (few_words or measured or share >= 0.9) and not matching(texts, PADDED).any():
         stray = stray_word(trimmed(as_text(column)), int(words[codes].argmax()))
         raise BadCell(stray.row, f"{stray.problem} If the column is not numbers, use --as-text.")
     return "text"
@@ -69,10 +70,11 @@ def sorts_of_cell(column: pa.ChunkedArray) -> set[str]:
 
 
 def _has_padded_codes(numbers: pa.ChunkedArray) -> bool:
+    numbers = trimmed(numbers) if holds_byte(numbers, " ") else numbers
     for chunk in chunks_of(numbers):
         bounds, data = text_bytes(chunk)
-        starts = bounds[:-1][(np.diff(bounds) > 1) & ~nulls_of(chunk)]
-        suspect = (data[starts] == ord("0")) & (data[starts + 1] >= ord("0"))
+        starts = bounds[:-1][bounds[1:] - bounds[:-1] > 1]
+        suspect = (data.take(starts) == ord("0")) & (data.take(starts + 1) >= ord("0"))
         if suspect.any() and matching(chunk, PADDED).any():
             return True
     return False

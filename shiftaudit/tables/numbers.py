@@ -24,8 +24,12 @@ from shiftaudit.tables.origins import BadCell, quoted_cell
 
 _CURRENCY = "[$€£¥₩₹]"
 _SPACE = "[ \u00a0\u202f]?"
-#: What a spreadsheet's number format puts round a number. The group is a sign that stays.
-_UNITS = f"^([-+−]?){_CURRENCY}{_SPACE}|{_SPACE}(?:%|{_CURRENCY})$"
+#: What a spreadsheet's number formats do to a number, and how each is undone.
+_FORMATS = {
+    r"^\((.*)\)$|^(.*[0-9])-$": r"-\1\2",
+    f"^([-+−]?){_CURRENCY}{_SPACE}|{_SPACE}(?:%|{_CURRENCY})$": r"\1",
+}
+_BOOLEANS = {"^(?i:true)$": "1", "^(?i:false)$": "0"}
 
 
 def parse_numbers(texts: pa.ChunkedArray, readings: Callable[[], Mapping[str, str]]) -> Floats:
@@ -50,7 +54,7 @@ def parse_numbers(texts: pa.ChunkedArray, readings: Callable[[], Mapping[str, st
             commas |= unclear
     values = _values(bare, point & ~commas, commas)
     if holds_byte(distinct, "%"):
-        values = np.where(matching(distinct, ".*%"), values / 100, values)
+        values = np.where(matching(distinct, ".*%.?"), values / 100, values)
     return values.take(codes)
 
 
@@ -95,7 +99,7 @@ def missing_numbers(texts: pa.StringArray) -> Bools:
 
 
 def numerals_in(texts: pa.StringArray) -> Bools:
-    bare = pc.replace_substring_regex(texts, _UNITS, r"\1")
+    bare = _replaced(texts, _FORMATS)
     return _numerals(bare, ".") | _numerals(bare, ",")
 
 
@@ -144,23 +148,27 @@ def _not_numbers(lists: pa.Array, present: Bools, width: int) -> BadCell:
 def cast_numbers(texts: pa.ChunkedArray) -> Floats | None:
     with suppress(pa.ArrowInvalid):
         # A cast that fails goes on to the end, slowly.
-        texts[:100].cast(pa.float64())
+        if len(texts) > 10_000:
+            texts[:100].cast(pa.float64())
         return to_numpy(texts.cast(pa.float64()), np.nan)
     return None
 
 
 def _plainly_points(texts: pa.ChunkedArray) -> bool:
     """Whether these cells rule out that a point in them stands between thousands."""
-    first = texts[:50].to_pylist()
+    first = texts[:10].to_pylist()
     return any(text and marks_of(text) == "." for text in first) or not holds_byte(texts, ".")
 
 
 def _bare(texts: pa.StringArray) -> pa.StringArray:
     """Cells without their units, with true and false as 1 and 0, and null for a missing mark."""
-    if matching(texts, "[-0-9.,]+").sum() == len(texts) - texts.null_count:
+    if matching(texts, "-?[0-9.,]+").sum() == len(texts) - texts.null_count:
         return texts
-    texts = with_nulls(texts, missing_numbers(texts))
-    for pattern, replacement in {_UNITS: r"\1", "^(?i:true)$": "1", "^(?i:false)$": "0"}.items():
+    return _replaced(with_nulls(texts, missing_numbers(texts)), _FORMATS | _BOOLEANS)
+
+
+def _replaced(texts: pa.StringArray, replacements: Mapping[str, str]) -> pa.StringArray:
+    for pattern, replacement in replacements.items():
         texts = pc.replace_substring_regex(texts, pattern, replacement)
     return texts
 

@@ -184,6 +184,7 @@ def test_json_fields_may_appear_or_change_far_down(small_parts):
 def test_broken_json_names_its_line():
     assert "line 2: this is not JSON Lines" in refusal(read, '{"a": 1}\n{"a": ')
     assert "line 1: this is not JSON Lines" in refusal(read, '[{"a": 1},\n{"a": 2}]')
+    assert "line 1: this is not JSON Lines" in refusal(read, '# run 3\n{"a": 1, "b": 2}')
 
 
 def book(**sheets):

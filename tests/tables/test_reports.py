@@ -148,3 +148,10 @@ def test_a_damaged_baseline_or_config_is_named(cli, flag, name, content):
     run = cli("groups", saved("y,pred,g\n1,1,a\n"), "--by", "g", flag, saved(content, name))
     assert run.code == 2
     assert name in run.text
+
+
+def test_rows_with_every_feature_missing_are_counted(cli):
+    rows = "".join(f"{n * 7 % 11},{n % 5},{n % 13 / 2},{'abc'[n % 3]}\n" for n in range(60))
+    path = saved("u,v,y,site\n" + rows + "?,,1.5,a\n,?,2.5,b\n")
+    notes = cli("logo", path, "--target", "site", "--na", "?", "--json").json["notes"]
+    assert any("2 rows" in note and "missing" in note for note in notes), notes

@@ -25,6 +25,7 @@ NAN = np.nan
         (["1 234,5", "1'234.5", "−3"], [1234.5, 1234.5, -3]),
         (["85%", "12,5 %"], [0.85, 0.125]),
         (["$1,200.50", "-$3", "4 €"], [1200.5, -3, 4]),
+        (["(2.5)", "2.5-", "($1,200.5)", "(50%)"], [-2.5, -2.5, -1200.5, -0.5]),
         (["TRUE", "false"], [1, 0]),
     ],
 )
@@ -86,14 +87,21 @@ def test_kinds(cells, kind):
 
 
 @pytest.mark.parametrize(
-    "cells", [["1.5", "2", "oops", "4"], ["1", "2", *["?"] * 30, *map(str, range(20))]]
+    "cells",
+    [
+        ["1.5", "2", "oops", "4"],
+        ["1.5", "2.5", "<0.5", "<0.1", ">9", "n.d.", "3.5", "4.5", "5.5"],
+        ["1", "2", *["?"] * 30, *map(str, range(20))],
+    ],
 )
 def test_a_stray_word_does_not_turn_numbers_into_text(cells):
     for ask in ("kind", "numbers"):
         message = refusal(getattr(column(*cells), ask), "x")
         assert f"line 4: column 'x' holds '{cells[2]}'" in message
         assert f"--na '{cells[2]}'" in message
-    assert column(*cells, na=cells[2]).kind("x") == "number"
+    assert (
+        column(*cells, na=[cell for cell in cells if not cell[0].isdigit()]).kind("x") == "number"
+    )
     assert column(*cells, as_text="x").kind("x") == "text"
 
 

@@ -31,6 +31,8 @@ _REFUSED = {
     b"\x89HDF": "an HDF5 file",
     b"SQLite f": "a database",
 }
+#: An array, or a comment above the first line, gets JSON's own complaint rather than CSV's.
+_JSON = rb'\s*([#/`].*\s+)?(\[\s*)?\{\s*["}]'
 #: The formats that an option applies to, where that is not all of them.
 _APPLIES = {"names": {"text", "xlsx"}, "encoding": {"text"}, "sheet": {"xlsx"}}
 
@@ -55,9 +57,13 @@ def file_reader(given: str, options: ReadOptions) -> Reader:
 
         return keeping(SheetReader(name, path, options.sheet, wanted, names), Workers(options.jobs))
     file = TextFile(name, path, _starting(start, _COMPRESSIONS), options.encoding)
-    if re.match(rb'\s*(\[\s*)?\{\s*["}]', next(file.chunks(2**12))):
+    if re.match(_JSON, next(file.chunks(2**12))):
         from shiftaudit.tables.readers.jsonl import JsonLinesReader
 
+        if names and len(options.data) == 1:
+            raise InputError(
+                f"{name} is JSON Lines, which names its own fields. Leave out --names."
+            )
         return shared(file, partial(JsonLinesReader, file))
     from shiftaudit.tables.readers.delimited import DelimitedReader
 

@@ -1,9 +1,9 @@
 """Parquet, a few row groups at a time."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 from pyarrow import parquet
@@ -15,61 +15,76 @@ from shiftaudit.tables.readers.memory import dictionaries_in, flattened
 _WHOLE_GROUP_ROWS = 2**20
 
 
+class _Footer:
+    """A footer can take tens of MB, so it lasts only as long as the parts of its file."""
+
+    def __init__(self, path: Path) -> None:
+        with pa.OSFile(str(path)) as stream:
+            self.parsed = parquet.read_metadata(stream)
+
+    def __getstate__(self) -> dict[str, object]:
+        """A worker reads it for itself, which is quicker than sending it."""
+        return {"parsed": None}
+
+
 class ParquetReader(Reader):
     decimal_mark = "."
 
     def __init__(self, name: str, path: Path) -> None:
         self._path, self.identity = path, (name, path)
-        with decoding(name, "Parquet"), pa.OSFile(str(path)) as stream:
-            file = parquet.ParquetFile(stream)
-            self._footer = file.metadata
-            fields = [leaf for field in file.schema_arrow for leaf in _leaves(field)]
+        with decoding(name, "Parquet"):
+            # Not `footer.schema`, whose cycle would keep the footer in memory.
+            schema = parquet.ParquetSchema(_Footer(path).parsed)
+            fields = [leaf for field in schema.to_arrow_schema() for leaf in _leaves(field)]
             self._paths = [field.name for field in fields]
-            self._dictionaries = _texts(self._footer)
+            self._dictionaries = _texts(schema)
         super().__init__(name, self._paths)
         self.categorical = dictionaries_in(fields)
 
-    def __getstate__(self) -> dict[str, Any]:
-        """A worker reads the footer for itself, which is quicker than sending it."""
-        return vars(self) | {"_footer": None}
-
     def blocks(self, indices: Sequence[int]) -> Iterator[Pending]:
         with decoding(self.name, "Parquet"):
-            footer = self._footer or parquet.read_metadata(self._path)
-            sizes = [footer.row_group(group).num_rows for group in range(footer.num_row_groups)]
-        start = 0
+            footer, start = _Footer(self._path), 0
+            sizes = [
+                footer.parsed.row_group(n).num_rows for n in range(footer.parsed.num_row_groups)
+            ]
         for groups in _runs(sizes):
             rows = sum(sizes[group] for group in groups)
             if rows <= _WHOLE_GROUP_ROWS:
-                yield Pending(partial(self._load, groups, indices, start), rows / PART_ROWS)
+                yield Pending(partial(self._load, footer, groups, indices, start), rows / PART_ROWS)
             else:
-                yield from self._batches(groups, indices, start)
+                yield from self._batches(footer, groups, indices, start)
             start += rows
 
-    def _load(self, groups: list[int], indices: Sequence[int], start: int) -> Block:
-        with decoding(self.name, "Parquet"), pa.OSFile(str(self._path)) as stream:
-            table = self._open(stream).read_row_groups(
+    def _load(
+        self, footer: _Footer, groups: list[int], indices: Sequence[int], start: int
+    ) -> Block:
+        with self._opened(footer) as file:
+            table = file.read_row_groups(
                 groups, self._wanted(indices), use_threads=len(indices) > 16
             )
             return self._block(table, indices, start)
 
-    def _batches(self, groups: list[int], indices: Sequence[int], start: int) -> Iterator[Pending]:
+    def _batches(
+        self, footer: _Footer, groups: list[int], indices: Sequence[int], start: int
+    ) -> Iterator[Pending]:
         """A huge row group can only be decoded from its start, so that happens here."""
-        with decoding(self.name, "Parquet"), pa.OSFile(str(self._path)) as stream:
-            for batch in self._open(stream).iter_batches(PART_ROWS, groups, self._wanted(indices)):
+        with self._opened(footer) as file:
+            for batch in file.iter_batches(PART_ROWS, groups, self._wanted(indices)):
                 block = self._block(pa.Table.from_batches([batch]), indices, start)
                 yield Pending(partial(Block, block.columns, block.rows, block.locate), 1)
                 start += block.rows
 
-    def _open(self, stream: pa.NativeFile) -> parquet.ParquetFile:
-        return parquet.ParquetFile(
-            stream,
-            metadata=self._footer,
-            read_dictionary=self._dictionaries,
-            buffer_size=2**20,
-            pre_buffer=False,
-            page_checksum_verification=True,
-        )
+    @contextmanager
+    def _opened(self, footer: _Footer) -> Iterator[parquet.ParquetFile]:
+        with decoding(self.name, "Parquet"), pa.OSFile(str(self._path)) as stream:
+            yield parquet.ParquetFile(
+                stream,
+                metadata=footer.parsed,
+                read_dictionary=self._dictionaries,
+                buffer_size=2**20,
+                pre_buffer=False,
+                page_checksum_verification=True,
+            )
 
     def _wanted(self, indices: Sequence[int]) -> list[str]:
         return list(dict.fromkeys(self._paths[index] for index in indices))
@@ -106,7 +121,7 @@ def _runs(sizes: list[int]) -> Iterator[list[int]]:
         yield run
 
 
-def _texts(footer: parquet.FileMetaData) -> list[int]:
+def _texts(schema: parquet.ParquetSchema) -> list[int]:
     """The columns of text. Parquet mostly stores them as codes, which is how they are wanted."""
-    columns = enumerate(map(footer.schema.column, range(footer.num_columns)))
+    columns = enumerate(map(schema.column, range(len(schema))))
     return [i for i, c in columns if c.physical_type == "BYTE_ARRAY" and not c.max_repetition_level]
