@@ -4,7 +4,8 @@ from functools import partial
 
 from benchmarks.harness import Case, Dataset, Environment, Peer
 
-ALIBI = Environment("alibi", ("alibi-detect", "pyarrow"))
+# alibi-detect holds NumPy under 2, which later versions of pyarrow refuse.
+ALIBI = Environment("alibi", ("alibi-detect", "pyarrow<21"))
 EVIDENTLY = Environment("evidently", ("evidently", "pandas<3", "pyarrow"))
 
 

@@ -12,6 +12,7 @@ from shiftaudit.audits.pairs.copies import find_copies
 from shiftaudit.audits.pairs.precision import in_one_precision
 from shiftaudit.audits.pairs.sides import Sides
 from shiftaudit.audits.pairs.splitting import split_table
+from shiftaudit.metrics.plan import input_of
 from shiftaudit.models.base import Model
 from shiftaudit.models.choosing import candidate_columns, choose_features
 from shiftaudit.models.features import Features
@@ -126,15 +127,7 @@ class Pair:
         )
 
     def inputs(self, left_out: Sequence[Mapping[str, int]] = ({}, {})) -> list[Input]:
-        return [
-            Input(
-                name=table.name,
-                rows=table.rows + table.filtered,
-                role=role,
-                left_out={why: n for why, n in {"--where": table.filtered, **own}.items() if n},
-            )
-            for role, table, own in zip(Sides._fields, self.tables, left_out, strict=True)
-        ]
+        return list(map(input_of, self.tables, left_out, Sides._fields))
 
     @property
     def inferred(self) -> dict[str, Any]:
