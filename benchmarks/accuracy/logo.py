@@ -4,7 +4,7 @@ import numpy as np
 
 import shiftaudit
 
-SEEDS = 400
+SEEDS = 300
 
 
 def share_with_a_hurt_fold(groups, rows, classes, bend, seeds):

@@ -32,7 +32,8 @@ def read_answers(answers: Any, proba: Any, classes: Any, target: Target, rows: i
     elif values.dtype.kind == "f" and (_finite(values) % 1).any() and len(target.classes) == 2:
         proba, classes, pred = np.column_stack([1 - values, values]), None, values >= 0.5
     else:
-        if proba is not None and classes is not None:
+        if classes is not None:
+            # First, so that answers which are all of a class that the table lacks still match.
             coder.code(np.asarray(classes))
         pred = coder.code(values)
     spread = None if proba is None else coder.spread(_finite(np.asarray(proba)), classes)

@@ -24,6 +24,7 @@ class ModelOptions(FeatureOptions):
         "package.module:attribute or a saved estimator (.skops).",
         metavar="MODEL",
         panel=MODEL,
+        file="input",
     )
     trust_model: Flag = Flag(
         "Load a pickle, or a .skops file with unknown types. Either can run code.", panel=MODEL

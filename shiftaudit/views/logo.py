@@ -73,15 +73,16 @@ def _diagnosis(worst: Fold, target: Generalisation) -> str:
     if own is None or pooled is None or worst.gap is None:
         return ""
     scale = target.scales[target.primary]
-    if not worst.is_hurt:
-        answer = "there is no sign that being unseen hurts it"
-    elif worst.gap >= scale.badness(own) - scale.badness(pooled):
-        answer = "it is mostly hurt by being unseen"
+    if worst.gap <= 0:
+        answer = "so being unseen is not what hurts it"
+    elif worst.gap < scale.badness(own) - scale.badness(pooled):
+        cost = f", and being unseen costs {number(worst.gap, own)} more" if worst.is_hurt else ""
+        answer = f"so it is mostly hard in itself{cost}"
+    elif worst.is_hurt:
+        answer = "so it is mostly hurt by being unseen"
     else:
-        answer = (
-            f"it is mostly hard in itself, and being unseen costs {number(worst.gap, own)} more"
-        )
-    text = f"In a random split its rows score {number(own)}, so {answer}."
+        answer = "a gap that sampling noise could explain"
+    text = f"In a random split its rows score {number(own)}, {answer}."
     most = max((f for f in target.groups if f.is_hurt), key=lambda f: f.gap or 0, default=worst)
     if most is not worst:
         text += f" Being unseen costs {key_text(most.key)} the most: {number(most.gap, own)}."

@@ -256,7 +256,8 @@ def test_the_headline_says_whether_the_worst_fold_is_hard_or_hurt(cli):
     frame.assign(y_true=frame.y_true + 5 * noise).to_csv("hard.csv", index=False)
     frame.to_csv("hurt.csv", index=False)
 
-    assert "no sign that being unseen hurts" in cli("logo", "hard.csv", "--target", "device").text
+    hard = cli("logo", "hard.csv", "--target", "device").text
+    assert "hard in itself." in hard or "not what hurts it" in hard
     assert "mostly hurt by being unseen" in cli("logo", "hurt.csv", "--target", "temperature").text
 
 

@@ -179,3 +179,14 @@ def test_a_model_that_cannot_be_found_is_explained(given, message):
 
     with pytest.raises(InputError, match=message):
         own(given)
+
+
+def test_a_model_may_answer_only_with_a_class_that_the_table_lacks():
+    fitted = linear_pipeline(3).fit(FRAME, NAMES)
+    cats = FEATURES.take(fitted.predict(FRAME) == "cat")
+
+    output = (
+        own(fitted).as_given(Target(np.empty(0), ("dog", "eel"), wants_proba=False)).predict(cats)
+    )
+
+    assert (set(output.pred), output.other_classes, output.proba) == ({2}, ("cat",), None)

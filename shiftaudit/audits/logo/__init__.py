@@ -15,7 +15,7 @@ from shiftaudit.audits.logo.rows import fold_columns, prediction_columns, with_c
 from shiftaudit.audits.logo.scoring import over_folds, tagged, unscored
 from shiftaudit.metrics.evaluator import evaluate
 from shiftaudit.metrics.notes import grouped_notes
-from shiftaudit.metrics.plan import Plan, scored_roles
+from shiftaudit.metrics.plan import Plan, input_of, scored_roles
 from shiftaudit.models.choosing import Chosen, candidate_columns
 from shiftaudit.models.loading import open_model
 from shiftaudit.models.preprocessing import level_notes
@@ -91,7 +91,7 @@ def _refitted(source: Source, targets: Targets, options: LogoOptions) -> Finding
     }
     return Findings(
         result=Logo(basis="refitted", targets=results),
-        inputs=[_input(table, reading.left_out)],
+        inputs=[input_of(table, reading.left_out)],
         inferred=plan.inferred | inferred,
         notes=[*notes, *Chosen((), left_out).notes],
         rows=per_row,
@@ -118,7 +118,7 @@ def _from_table(
         notes.append(f"{counted(reading.counted_wrong, 'missing prediction')} counted as wrong.")
     return Findings(
         result=Logo(basis=basis, targets=results),
-        inputs=[_input(table, reading.left_out)],
+        inputs=[input_of(table, reading.left_out)],
         inferred=plan.inferred | {"bin_edges": edges},
         notes=notes,
         rows=lambda: with_folds(table, foldings, results),
@@ -133,7 +133,7 @@ def _folds_only(source: Source, targets: Targets, options: LogoOptions) -> Findi
     results = [tagged(unscored(folding), folding, clusters) for folding in foldings]
     return Findings(
         result=Logo(basis="folds only", targets=results),
-        inputs=[_input(table, {})],
+        inputs=[input_of(table)],
         inferred={"bin_edges": edges},
         notes=source.notes,
         rows=lambda: with_folds(table, foldings, results),
@@ -153,10 +153,3 @@ def _read(
     if roles.run in held_out:
         raise InputError(f"{roles.run!r} cannot be both --target and --repeat-column.")
     return source.read(None if options.write_rows else [*held_out, *roles.columns, *also])
-
-
-def _input(table: Table, left_out: Mapping[str, int]) -> Input:
-    filtered = {"--where": table.filtered} if table.filtered else {}
-    return Input(
-        name=table.name, rows=table.rows + table.filtered, left_out={**filtered, **left_out}
-    )

@@ -1,10 +1,8 @@
 """Which of its three uses a run is, and the options that the use would have to ignore."""
 
-from collections.abc import Sequence
 
 from shiftaudit.options.logo import NO_MODEL, LogoOptions
 from shiftaudit.results.logo import Basis
-from shiftaudit.runtime.errors import InputError
 from shiftaudit.tables.roles import find_roles
 from shiftaudit.tables.source import Source
 
@@ -17,26 +15,23 @@ _FOR_SCORING = ("features", "metric", "threshold", "ignore_group", "skip_undefin
 def find_basis(source: Source, options: LogoOptions) -> Basis:
     if isinstance(options.model, str) and options.model == NO_MODEL:
         unused = (*_GATES, *_FOR_FITTING, *_FOR_READY_PREDICTIONS, *_FOR_SCORING)
-        _refuse(options, unused, "needs a model, and --model none only makes the folds.")
+        options.refuse(unused, "needs a model, and --model none only makes the folds.")
         return "folds only"
     if options.model is not None or options.features or not _has_predictions(source, options):
-        _refuse(
-            options,
+        options.refuse(
             _FOR_READY_PREDICTIONS,
             "is for predictions that are already in the table, and this run refits a model. "
             "Name them with --pred, and leave out --model and --features.",
         )
         return "refitted"
-    _refuse(
-        options,
+    options.refuse(
         _FOR_FITTING,
         "is for refitting, and this run scores the predictions in the table. "
         "To refit, add --model linear.",
     )
     if options.out_of_fold:
         return "vouched"
-    _refuse(
-        options,
+    options.refuse(
         _GATES,
         "cannot judge the table's own predictions, which are not held out: their model may have "
         "trained on every group. Refit with --model linear, or add --out-of-fold if each came "
@@ -48,10 +43,3 @@ def find_basis(source: Source, options: LogoOptions) -> Basis:
 def _has_predictions(source: Source, options: LogoOptions) -> bool:
     roles = find_roles(source, options, required=False)
     return bool(roles.pred or roles.score or roles.lower or roles.value)
-
-
-def _refuse(options: LogoOptions, names: Sequence[str], why: str) -> None:
-    for name in names:
-        given = getattr(options, name)
-        if given is not None and given is not False and given != ():
-            raise InputError(f"{options.declared()[name].flag} {why}")
