@@ -121,18 +121,23 @@ def _of_counts(
     tally, counted = sample.tally, [influence_of(each).counted for each in (first, second)]
     labels = zip(own_part(tally, 0).labels, own_part(tally, 1).labels, strict=True)
     changed = np.logical_or.reduce([one != other for one, other in labels])
-    spread = sample.spread_of_cells(term, changed & np.logical_or(*counted))
+    spread = sample.spread_of_cells(term, np.logical_or(*counted))
+    # Only the rows, or the clusters, in which the models differ are evidence.
+    discordant = sample.spread_of_cells(term, changed & np.logical_or(*counted))
     trials, df = np.minimum(first.n_effective, second.n_effective), None
     if spread.clustered:
-        # What a cluster's rows share tends to cancel, and only clusters that changed are evidence.
+        # What a cluster's rows share tends to cancel, so the variance alone allows for clusters.
         rows = [
             effective_count(sample.total(tally.weight * c), sample.total(tally.square_weight * c))
             for c in counted
         ]
-        trials = np.where(spread.units > 0, np.minimum(*rows), trials)
-        df = np.where(spread.units > 0, np.maximum(spread.df, 1e-6), np.inf)
+        trials = np.where(discordant.units > 0, np.minimum(*rows), trials)
+        df = np.where(
+            discordant.units > 0, np.maximum(discordant.df, np.minimum(spread.df, 1)), np.inf
+        )
     else:
-        trials = np.minimum(trials, np.round(trials_behind(share, spread.variance, spread.rows), 6))
+        most = trials_behind(share, spread.variance, discordant.rows)
+        trials = np.minimum(trials, np.round(most, 6))
     scaled = paired_shares(share, spread.variance, trials, df)
 
     def bounds(tail: float) -> Bounds:

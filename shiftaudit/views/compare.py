@@ -180,25 +180,26 @@ def _against(
         change = move.change
         cells = [
             group_name(change.key, model) + ("*" if change.n < SMALL * model.runs else ""),
-            cell(move.was, like),
             *_difference_cells(change.differences[metric], like),
-            *(Cell(f"{n:,}", n) for n in (change.fixed, change.broken, change.n) if n is not None),
+            *(Cell(f"{n:,}", n) for n in (change.fixed, change.broken) if n is not None),
+            cell(move.was, like),
             cell(move.now, like),
+            Cell(f"{change.n:,}", change.n),
         ]
         return Row(cells, move.tone)
 
     heading = " / ".join(model.groupings[0]) if len(model.groupings) == 1 else ""
-    columns = [heading or "group", "was", "change", "95% interval", "p"]
+    columns = [heading or "group", "change", "95% interval", "p"]
     chart = IntervalChart(
         table=Table(
-            columns=[*columns, *(() if overall.fixed is None else counts), "rows", "now"],
+            columns=[*columns, *(() if overall.fixed is None else counts), "was", "now", "rows"],
             rows=[row(move) for move in shown],
             noun="group",
             more=len(moves) - len(shown),
         ),
         intervals=[as_interval(move.change.differences[metric]) for move in shown],
         axis=f"change in {metric}",
-        bar_after=3,
+        bar_after=2,
         marks=[Mark("no change", 0.0)],
     )
     title = f"{model.name} against {first.name}{_tally([move.tone for move in moves[1:]])}"

@@ -13,14 +13,14 @@ from shiftaudit.audits.slices.menu import Menu
 from shiftaudit.audits.slices.search import MOST_RULES, beam_width, search
 from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.metrics.evaluator import measure, score
-from shiftaudit.metrics.plan import Plan, scored_roles
+from shiftaudit.metrics.plan import Plan, input_of, scored_roles
 from shiftaudit.models.choosing import Chosen, candidate_columns, choose_features
 from shiftaudit.models.features import Feature
 from shiftaudit.models.reading import read_features
 from shiftaudit.models.scoring import roles_of
 from shiftaudit.models.splits import hold_out
 from shiftaudit.options.slices import SlicesOptions
-from shiftaudit.results.record import Findings, Input
+from shiftaudit.results.record import Findings
 from shiftaudit.results.scores import Scored
 from shiftaudit.results.slices import Slice, Slices
 from shiftaudit.runtime.arrays import Bools, Floats, Ints
@@ -33,7 +33,7 @@ from shiftaudit.tables.table import Table
 from shiftaudit.tables.where import print_rule
 
 #: Past this many, more rows do more good confirming than searching.
-_MOST_SEARCHED = 1_000_000
+_MOST_SEARCHED = 500_000
 _FEWEST_CLUSTERS = 10
 
 
@@ -86,10 +86,9 @@ def run(options: SlicesOptions) -> Findings[Slices]:
         notes.append(f"{counted(reading.counted_wrong, 'missing prediction')} counted as wrong.")
     if len(rules) >= MOST_RULES:
         notes.append(f"The search stops at {MOST_RULES} rules, so there may be more slices.")
-    left_out = {why: n for why, n in {"--where": table.filtered, **reading.left_out}.items() if n}
     return Findings(
         result=result,
-        inputs=[Input(name=source.name, rows=table.rows + table.filtered, left_out=left_out)],
+        inputs=[input_of(table, reading.left_out)],
         inferred=plan.inferred | {"features": chosen.names},
         notes=notes,
     )

@@ -14,8 +14,9 @@ from shiftaudit.runtime.arrays import Floats, Ints
 from shiftaudit.runtime.parallel import Workers
 
 MOST_RULES = 20
-#: A rounder threshold is preferred while it gives up no more evidence than this.
-_ROUNDING_SLACK = 2.0
+#: A rounder threshold may give up this share of the evidence, kept within these limits. The upper
+#: one bounds a 95% interval for a change point.
+_ROUNDING_SHARE, _ROUNDING_LIMITS = 0.02, (2.0, 7.35)
 
 
 def search(menu: Menu, losses: Losses, depth: int, width: int, workers: Workers) -> Iterator[Rule]:
@@ -89,6 +90,7 @@ def _moved(clause: Clause, losses: Losses, rows: Ints, least: float) -> Clause:
         return clause
     best = gaps[evidence[gaps].argmax()]
     low, high = float(values[best - 1]), float(values[best])
+    enough = evidence[best] - np.clip(_ROUNDING_SHARE * evidence[best], *_ROUNDING_LIMITS)
     coarsest = -floor(log10(max(abs(low), abs(high), float(values[-1]) - float(values[0])))) - 1
     for digits in range(coarsest, coarsest + 18):
         choices = [
@@ -97,6 +99,6 @@ def _moved(clause: Clause, losses: Losses, rows: Ints, least: float) -> Clause:
             for side, operator in zip(("right", "left"), ABOVE if above else BELOW, strict=True)
         ]
         found, operator, at = max(choices, key=lambda choice: choice[0])
-        if found >= evidence[best] - _ROUNDING_SLACK:
+        if found >= enough:
             return replace(clause, operator=operator, value=at)
     return replace(clause, operator=">" if above else "<=", value=low)

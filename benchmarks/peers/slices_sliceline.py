@@ -1,0 +1,19 @@
+"""The ten worst slices of up to three conditions, with numbers cut at their quintiles."""
+
+import sys
+
+import pandas as pd
+from sliceline import Slicefinder
+
+table = pd.read_parquet(sys.argv[1])
+errors = (table.pop("y_true") != table.pop("y_pred")).astype(float)
+codes = table.apply(
+    lambda column: (
+        pd.qcut(column, 5, labels=False).fillna(-1).astype(int)
+        if pd.api.types.is_numeric_dtype(column)
+        else pd.Series(pd.factorize(column)[0])
+    )
+)
+# At its default alpha of 0.6 it finds nothing here.
+finder = Slicefinder(alpha=0.95, k=10, max_l=3, min_sup=0.01, verbose=False).fit(codes, errors)
+print(pd.DataFrame(finder.top_slices_, columns=table.columns))
