@@ -132,8 +132,8 @@ def _refuse_fractions(column: str, texts: Sequence[str | None], count: int) -> N
     numbers = [as_number(name) for name in spell(texts) if name is not None]
     if None not in numbers and any(number and not number.is_integer() for number in numbers):
         raise InputError(
-            f"{column!r} looks continuous, with {count:,} different numbers. Cut it into groups "
-            f"with --bins {column}=q4, or with edges as in --bins {column}=10,20,30."
+            f"{column!r} looks continuous, with at least {count:,} different numbers. Cut it into "
+            f"groups with --bins {column}=q4, or with edges as in --bins {column}=10,20,30."
         )
 
 

@@ -115,7 +115,7 @@ def _see(table: Table, column: str, as_classes: bool) -> Seen:
     glance = table.take(np.arange(min(table.rows, _GLANCE)))
     for rows in (table,) if as_classes else (glance, table):
         codes, distinct = rows.encode(column)
-        texts = [] if len(distinct) > MOST_CLASSES else distinct.drop_null().to_pylist()
+        texts = [] if len(distinct) > MOST_CLASSES else list(filter(None, distinct.to_pylist()))
         numbers = [as_number(str(name)) for name in spell(texts)]
         fractional = any(number is not None and not number.is_integer() for number in numbers)
         if len(distinct) > MOST_CLASSES or (fractional and not as_classes):
