@@ -1,6 +1,6 @@
 """Will the model work on a device or temperature that it never saw?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
@@ -23,7 +23,7 @@ from shiftaudit.models.reading import empty_row_notes
 from shiftaudit.models.scoring import roles_of
 from shiftaudit.options.logo import LogoOptions
 from shiftaudit.results.logo import Basis, Logo
-from shiftaudit.results.record import Findings, Input
+from shiftaudit.results.record import Findings
 from shiftaudit.runtime.errors import InputError, counted
 from shiftaudit.tables.groupings import read_grouping
 from shiftaudit.tables.roles import Roles, find_roles

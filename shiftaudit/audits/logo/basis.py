@@ -1,6 +1,5 @@
 """Which of its three uses a run is, and the options that the use would have to ignore."""
 
-
 from shiftaudit.options.logo import NO_MODEL, LogoOptions
 from shiftaudit.results.logo import Basis
 from shiftaudit.tables.roles import find_roles
@@ -8,8 +7,17 @@ from shiftaudit.tables.source import Source
 
 _GATES = ("fail_under", "fail_over", "max_gap", "baseline")
 _FOR_FITTING = ("align", "exclude", "trust_model")
-_FOR_READY_PREDICTIONS = ("out_of_fold", "repeat_column", "lower", "upper", "value")
-_FOR_SCORING = ("features", "metric", "threshold", "ignore_group", "skip_undefined")
+_FOR_READY_PREDICTIONS = (
+    "out_of_fold",
+    "repeat_column",
+    "lower",
+    "upper",
+    "value",
+    "direction",
+    "classes",
+    "missing_pred",
+)
+_FOR_SCORING = ("features", "metric", "threshold", "min_size", "ignore_group", "skip_undefined")
 
 
 def find_basis(source: Source, options: LogoOptions) -> Basis:
