@@ -71,7 +71,7 @@ def coverage(rows, trials, repeats=None):
 
 def main():
     print("| Rows | Draws | Score | Noise | Coverage |\n|--:|--:|---|--:|--:|")
-    for rows, repeats in ((200, 1), (200, 20), (2000, 10)):
+    for rows, repeats in ((200, 1), (200, 20)):
         for (name, strength), share in sorted(coverage(rows, 400, repeats).items()):
             print(f"| {rows} | {repeats} | {name} | {strength:g} | {share:.1%} |")
     for path in sys.argv[1:]:

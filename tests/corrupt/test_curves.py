@@ -1,5 +1,7 @@
 """Curves against closed forms, and against a plain loop over scikit-learn."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -236,6 +238,21 @@ def test_numbers_depend_on_the_seed_alone():
     assert all_values(run(table, seed=1, **options)) != all_values(report)
     narrowed = run(table, corrupt_features="a", **options)
     assert curve_of(narrowed, "noise", "a") == curve_of(report, "noise", "a")
+
+
+def test_memory_does_not_grow_with_the_number_of_curves():
+    table = on_a_line(50_000)
+
+    def peak(corruptions):
+        shifts = {f"shift {i}": lambda frame, step, _: frame + step for i in range(corruptions)}
+        tracemalloc.start()
+        run(table, model=line, corruption=shifts, strengths=1)
+        found = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return found
+
+    few = peak(1)
+    assert peak(8) < 1.05 * few
 
 
 def test_a_cluster_gives_the_same_numbers():

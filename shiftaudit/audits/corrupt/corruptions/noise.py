@@ -9,8 +9,11 @@ from shiftaudit.audits.corrupt.corruptions.base import MULTIPLES, Conditions, Co
 
 
 def _draw(channels: Sequence[Channel], random: np.random.Generator, _: Conditions) -> Damage:
-    drawn = [(channel, random.standard_normal(channel.values.shape)) for channel in channels]
-    return lambda multiple: [c.values + noise * (multiple * c.step) for c, noise in drawn]
+    # Single precision halves what a draw for every feature at once holds in memory.
+    drawn = [(c, random.standard_normal(c.values.shape, np.float32)) for c in channels]
+    return lambda multiple: [
+        c.values + np.multiply(noise, multiple * c.step, dtype=float) for c, noise in drawn
+    ]
 
 
 NOISE = Corruption(name="noise", draw=_draw, strengths=MULTIPLES, unit="sd")
