@@ -10,6 +10,8 @@ from shiftaudit.runtime.errors import InputError, counted, suggestion
 from shiftaudit.tables.categories import natural_order
 from shiftaudit.tables.table import Table
 
+LARGEST = 1e100
+
 
 def read_features(
     table: Table, names: Sequence[str], stored: Mapping[str, str] | None = None
@@ -60,11 +62,11 @@ def _read(table: Table, name: str, stored: str | None) -> Feature:
     if stored not in ("number", "list"):
         return _read_category(table, name, stored)
     values = table.matrix(name) if stored == "list" else table.numbers(name)
-    infinite = np.isinf(values)
+    infinite = np.abs(values) > LARGEST
     if infinite.any():
         row = int(np.nonzero(infinite)[0][0])
         raise InputError(
-            f"{table.locate(row)}: the feature {name!r} is infinite. "
+            f"{table.locate(row)}: the feature {name!r} is infinite, or too large to square. "
             "Leave the cell empty, or leave the column out with --exclude."
         )
     return Feature(name, "list" if stored == "list" else "number", values, stored=stored)

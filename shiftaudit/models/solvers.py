@@ -158,7 +158,7 @@ def minimise(objective: Objective, start: Floats, guide: Floats, steps: int) -> 
         step = -_curved(gradient, history, guide)
         gain = -float(np.vdot(step, gradient))
         while True:
-            if gain <= TOLERANCE * loss:
+            if not gain > TOLERANCE * loss:  # NaN ends the search too.
                 return point + step, True
             new_loss, new_gradient = objective(point + step)
             if new_loss <= loss - 1e-4 * gain:

@@ -62,7 +62,9 @@ def _finding(target: Generalisation, basis: Basis) -> str:
     worst = next((f for f in target.groups if f.key == target.worst[target.primary].key), None)
     if worst is None:
         return text
-    if worst.tag != "unseen":
+    if any(fold.excluded is None and _value(fold, target) is None for fold in target.groups):
+        text += f" The worst scored fold is tagged {worst.tag}."
+    elif worst.tag != "unseen":
         text += f" It is an {worst.tag}."
     return f"{text} {_diagnosis(worst, target)}".strip()
 
@@ -147,7 +149,9 @@ def _summary(target: Generalisation) -> Facts:
     items = [(f"Pooled {metric}", pooled), ("Mean of folds", mean)]
     if not target.ordered:
         items.append(("Tags", f"all unseen, as {target.column} has no order"))
-    for tag, summary in target.tags.items() if target.ordered else ():
+    for tag, summary in target.tags.items():
+        if not (target.ordered and summary.folds):
+            continue
         text = f"{number(summary.mean, like)}, the mean of {counted(summary.folds, 'fold')}"
         if summary.in_distribution is not None:
             text += f"; {number(summary.in_distribution, like)} in a random split"

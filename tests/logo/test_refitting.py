@@ -139,6 +139,14 @@ def test_the_share_of_rows_whose_cluster_is_in_training():
     assert [fold["shared_clusters"] for fold in folds(result).values()] == [0.5, 0.25, 0]
 
 
+def test_clusters_that_are_the_folds_leave_nothing_to_compare_with():
+    report = shiftaudit.logo(cells(), target="device", cluster="device").to_dict()
+
+    gaps = [fold["gap"] for fold in report["result"]["targets"][0]["groups"]]
+    assert gaps == pytest.approx([0, 0, 0])
+    assert "lies in one cluster" in " ".join(report["notes"])
+
+
 def test_aligning_removes_an_offset_and_is_called_domain_adaptation(cli):
     cells(offset=5).to_csv("t.csv", index=False)
 
@@ -264,3 +272,14 @@ def test_the_headline_says_whether_the_worst_fold_is_hard_or_hurt(cli):
 @pytest.mark.parametrize("classes", [False, True])
 def test_alike_groups_are_seldom_called_hurt(classes):
     assert share_with_a_hurt_fold(groups=5, rows=100, classes=classes, bend=0, seeds=20) <= 0.1
+
+
+def test_a_label_that_is_a_sum_of_features_is_noted():
+    frame = cells(900)
+
+    notes = [
+        " ".join(shiftaudit.logo(table, target="device").to_dict()["notes"])
+        for table in (frame, frame.assign(rest=frame.y_true - 2 * frame.x))
+    ]
+
+    assert ["all but exact" in text for text in notes] == [False, True]

@@ -114,9 +114,10 @@ def test_two_tables_share_their_category_codes():
     assert empty_row_notes(first) == ["Every feature is missing in 1 row."]
 
 
-def test_an_infinite_feature_is_located():
+@pytest.mark.parametrize("value", [np.inf, -1e308])
+def test_an_infinite_feature_is_located(value):
     with pytest.raises(InputError, match=r"row \d.*'x' is infinite"):
-        features_of(pd.DataFrame({"x": [1.0, np.inf]}))
+        features_of(pd.DataFrame({"x": [1.0, value]}))
 
 
 @pytest.mark.parametrize("seed", [0, 7])

@@ -6,12 +6,15 @@ from shiftaudit.models.base import Target
 from shiftaudit.models.features import Features
 from shiftaudit.runtime.arrays import Array
 from shiftaudit.runtime.seeds import generator
+from shiftaudit.tables.predictions import Predictions
 
 SAMPLE_ROWS = 10_000
 #: A giveaway leaves at most this share of the disagreement that unrelated rows would show.
 LEFT_OVER = 0.01
 #: With less disagreement than this to explain, a feature could do it by luck.
 FEWEST_DISAGREEMENTS = 12
+#: Predictions that leave less than this share of the variance are too good to be measured ones.
+EXACT = 1e-4
 
 
 def find_giveaways(features: Features, target: Target, seed: int) -> list[str]:
@@ -48,4 +51,16 @@ def find_giveaways(features: Features, target: Target, seed: int) -> list[str]:
         column.name
         for column in features
         if column.kind != "list" and gives_away(column.values[rows], column.kind == "category")
+    ]
+
+
+def exactness_notes(rows: Predictions) -> list[str]:
+    """A label that is the sum of some features has no single giveaway, but leaves no error."""
+    if rows.task.kind != "regression":
+        return []
+    if np.square(rows.need("pred") - rows.truth).mean() >= EXACT * rows.truth.var():
+        return []
+    return [
+        "The held-out predictions are all but exact. If the label is computed from some of the "
+        "features, that is a leak: leave them out with --exclude."
     ]

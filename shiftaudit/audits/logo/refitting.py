@@ -10,7 +10,7 @@ from msgspec import structs
 from shiftaudit.audits.logo.aligning import aligned
 from shiftaudit.audits.logo.folding import Folding
 from shiftaudit.audits.logo.gaps import gaps
-from shiftaudit.audits.logo.giveaways import find_giveaways
+from shiftaudit.audits.logo.giveaways import exactness_notes, find_giveaways
 from shiftaudit.audits.logo.overlap import only_in_own_fold, outside_range
 from shiftaudit.audits.logo.scoring import tagged
 from shiftaudit.metrics.catalogue import Metric
@@ -79,6 +79,13 @@ def refit(
         features=list(features.names),
         giveaways=find_giveaways(features, target, options.seed),
     )
+    if rows.cluster is not None and only_in_own_fold(codes, rows.cluster).all():
+        notes.append(
+            f"Each value of {folding.name!r} lies in one cluster, so the random split holds it "
+            "out whole too, and the gap cannot show what being unseen costs."
+        )
+    if not result.giveaways:
+        notes += exactness_notes(predictions)
     return Refitted(result, kept, predictions, notes)
 
 
