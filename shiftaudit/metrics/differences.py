@@ -121,9 +121,10 @@ def _of_counts(
     tally, counted = sample.tally, [influence_of(each).counted for each in (first, second)]
     labels = zip(own_part(tally, 0).labels, own_part(tally, 1).labels, strict=True)
     changed = np.logical_or.reduce([one != other for one, other in labels])
-    spread = sample.spread_of_cells(term, np.logical_or(*counted))
+    either = np.logical_or(counted[0], counted[1])
+    spread = sample.spread_of_cells(term, either)
     # Only the rows, or the clusters, in which the models differ are evidence.
-    discordant = sample.spread_of_cells(term, changed & np.logical_or(*counted))
+    discordant = sample.spread_of_cells(term, changed & either)
     trials, df = np.minimum(first.n_effective, second.n_effective), None
     if spread.clustered:
         # What a cluster's rows share tends to cancel, so the variance alone allows for clusters.

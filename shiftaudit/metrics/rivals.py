@@ -47,7 +47,7 @@ def read_together(plans: Sequence[Plan], tables: Sequence[Table]) -> list[Readin
     held = np.zeros((len(readings), tables[0].rows), bool)
     for own, reading in zip(held, readings, strict=True):
         own[reading.rows] = True
-    shared = held.all(axis=0)
+    shared = np.asarray(held.all(axis=0))
     rows, unlabelled = np.flatnonzero(shared), readings[0].left_out.get("no label", 0)
     left_out = {"no label": unlabelled, "no prediction": len(shared) - len(rows) - unlabelled}
     return [Reading(each.predictions.take(shared[each.rows]), rows, left_out) for each in readings]

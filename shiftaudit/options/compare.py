@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from shiftaudit.options.base import ClusterOptions
 from shiftaudit.options.gating import GATES, DropOptions, GapOptions
@@ -46,7 +47,7 @@ class CompareOptions(ClusterOptions, DropOptions, GapOptions, GroupOptions, Read
         metavar="COLUMN",
         panel=COLUMNS,
     )
-    score: Pairs = Pairs(  # type: ignore[assignment]
+    score: Pairs = Pairs(
         "A model's score or probability, as in new=p_new; repeatable. "
         "Join one column per class with commas.",
         metavar="MODEL=COLUMN",
@@ -88,7 +89,7 @@ class CompareOptions(ClusterOptions, DropOptions, GapOptions, GroupOptions, Read
         panel=GATES,
     )
 
-    def of_model(self, **columns: object) -> ReadyScoreOptions:
+    def of_model(self, **columns: Any) -> ReadyScoreOptions:
         """The options that score one model, whose own `columns` these are."""
         shared = {name: getattr(self, name) for name in ReadyScoreOptions.declared()}
         return ReadyScoreOptions(**shared | {"pred": None, "score": None, "value": None} | columns)

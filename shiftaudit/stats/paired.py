@@ -21,7 +21,7 @@ class PairedTest:
 
     @property
     def p_either(self) -> Floats:
-        return np.minimum(1, 2 * np.minimum(self.p_above, self.p_below))
+        return np.asarray(np.minimum(1, 2 * np.minimum(self.p_above, self.p_below)))
 
 
 def paired_t(difference: Floats, se: Floats, df: Floats) -> PairedTest:

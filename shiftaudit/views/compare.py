@@ -1,7 +1,6 @@
 """The view of `compare`."""
 
 from dataclasses import dataclass
-from typing import Self
 
 from shiftaudit.results.compare import Change, ComparedModel, Comparison, Difference
 from shiftaudit.results.record import Record
@@ -53,7 +52,7 @@ class _Move:
     tone: Tone
 
     @classmethod
-    def all_of(cls, model: ComparedModel, first: ComparedModel) -> list[Self]:
+    def all_of(cls, model: ComparedModel, first: ComparedModel) -> list["_Move"]:
         """For all the rows, then for each group."""
         if model.changes is None:
             return []
@@ -64,7 +63,7 @@ class _Move:
             for each in (first, model)
         )
 
-        def move(change: Change) -> Self:
+        def move(change: Change) -> "_Move":
             was, now = before[key := identity(change.key)], after[key]
             p = change.differences[metric].p_adjusted
             if p is None or p > _REAL or was is None or now is None:
@@ -178,7 +177,7 @@ def _against(
 
     def row(move: _Move) -> Row:
         change = move.change
-        cells = [
+        cells: list[str | Cell] = [
             group_name(change.key, model) + ("*" if change.n < SMALL * model.runs else ""),
             *_difference_cells(change.differences[metric], like),
             *(Cell(f"{n:,}", n) for n in (change.fixed, change.broken) if n is not None),
@@ -227,8 +226,9 @@ def _difference_cells(difference: Difference, like: float | None) -> list[Cell]:
 
 
 def _other_metrics(overall: Change, first: ComparedModel) -> list[Block]:
+    was = {name: score.value for name, score in first.overall.metrics.items()}
     rows = [
-        Row([name, cell(was := first.overall.metrics[name].value), *_difference_cells(found, was)])
+        Row([name, cell(was[name]), *_difference_cells(found, was[name])])
         for name, found in overall.differences.items()
         if name != first.primary
     ]

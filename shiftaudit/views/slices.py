@@ -38,8 +38,9 @@ def view(record: Record[Slices]) -> View:
     facts += [("Outside the slices", score_text(result.rest.metrics[metric])), ("Search", search)]
     rules = Facts([(f"Slice {n}", each.rule) for n, each in enumerate(result.slices, 1)])
     advice = (
-        "Scores are of the confirming rows alone. "
-        "To look into a slice, give its rule to --where in any command."
+        "Rows and errors are counted in the whole table; scores are of the confirming rows alone. "
+        "Excess, which ranks the slices, is how far their loss lies above the other rows', in "
+        "standard errors. To look into a slice, give its rule to --where in any command."
     )
     blocks: list[Block] = [rules, _chart(record), Note(advice, "muted"), Facts(facts)]
     return View(headline=_headline(result), blocks=blocks, tone="warn")
@@ -69,11 +70,11 @@ def _chart(record: Record[Slices]) -> IntervalChart:
             Cell("n/a" if errors is None else percent(errors), errors),
             cell(score.value, like),
             Cell(interval(score, like), score.low),
-            Cell(f"{each.excess:.1f} sd", each.excess),
+            Cell(f"{each.excess:.1f}", each.excess),
             *(cell(each.metrics[name].value) for name in others),
         ]
         broken = limit and score.value is not None and limit.is_broken_by(score.value)
-        return Row(cells, "bad" if broken else "plain")
+        return Row(cells, "bad" if broken else "warn" if place == 1 else "plain")
 
     marks = [] if overall is None else [Mark(f"overall {number(overall)}", overall)]
     if limit:

@@ -41,8 +41,8 @@ def run(options: CompareOptions) -> Findings[Comparison]:
     found = tally(source, options, groupings)
     tallied, plan = found.table, found.table.plan
     models = [
-        evaluate_tallies(each.groupings, plan.metrics, options, runs=tallied.runs)
-        for each in (tallied, *tallied.rivals)
+        evaluate_tallies(own, plan.metrics, options, runs=tallied.runs)
+        for own in (tallied.groupings, *(rival.groupings for rival in tallied.rivals))
     ]
     changes = find_changes(tallied, found.job.paired(plan), models)
 

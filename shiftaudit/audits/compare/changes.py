@@ -77,9 +77,7 @@ def find_changes(
     keys: list[Key] = [{}]
     keys += [dict(zip(g.columns, v, strict=True)) for g in tallied.groupings for v in g.values]
     figures = [_Figures.of(tallied, rival, metrics) for rival in tallied.rivals]
-    ids = list(map(identity, keys))
-    ranked = [{identity(group.key): group for group in model.groups} for model in models]
-    excluded = [[None, *(groups[each].excluded for each in ids[1:])] for groups in ranked[1:]]
+    excluded = [[None, *_exclusions(model, keys[1:])] for model in models[1:]]
     tested = np.array([[why is None for why in own] for own in excluded])
     every = np.stack([each.differences for each in figures], axis=2)
     adjusted = np.stack(
@@ -88,7 +86,7 @@ def find_changes(
     every[:, _P_WORSE] = adjusted[:, 1]
     every = np.concatenate([every, adjusted[:, :1]], axis=1)
 
-    changes, primary = [], metrics[0]
+    changes = []
     for index, own in enumerate(figures):
         by_metric = [_records(*each) for each in zip(every[:, :, index], own.reasons, strict=True)]
         counts = [[None] * len(keys)] * 2 if own.counts is None else own.counts.tolist()
@@ -106,8 +104,7 @@ def find_changes(
                 keys, own.sizes.tolist(), *counts, excluded[index], *by_metric, strict=True
             )
         )
-        before = np.array([ranked[0][each].metrics[primary.name].value for each in ids[1:]], float)
-        harm = _harm(primary, before, own.differences[0, _VALUE, 1:])
+        harm = _harm(models[0], keys[1:], own.differences[0, _VALUE, 1:])
         order = np.lexsort((-harm, ~tested[index, 1:]))
         changes.append(Changes(overall=overall, groups=[groups[n] for n in order.tolist()]))
     return changes
@@ -120,10 +117,18 @@ def _corrected(p_values: Floats, tested: Bools) -> Floats:
     return np.column_stack([holm(p_values[:, 0]), of_groups])
 
 
-def _harm(metric: Metric, before: Floats, difference: Floats) -> Floats:
-    if metric.scale.direction == "zero":
-        return np.abs(before + difference) - np.abs(before)
-    return difference * metric.scale.badness(1.0)
+def _exclusions(model: Grouped, keys: Sequence[Key]) -> list[str | None]:
+    why = {identity(group.key): group.excluded for group in model.groups if group.excluded}
+    return [why.get(identity(key)) for key in keys] if why else [None] * len(keys)
+
+
+def _harm(first: Grouped, keys: Sequence[Key], difference: Floats) -> Floats:
+    scale = first.scales[first.primary]
+    if scale.direction != "zero":
+        return difference * scale.badness(1.0)
+    scores = {identity(group.key): group.metrics[first.primary].value for group in first.groups}
+    before = np.array([scores[identity(key)] for key in keys], float)
+    return np.asarray(np.abs(before + difference) - np.abs(before))
 
 
 def _records(figures: Floats, reason: str) -> list[Difference]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,96 +14,24 @@ from shiftaudit.audits.compare.entrants import (
     scores_by_model,
     too_few,
 )
-from shiftaudit.audits.compare.matching import Side, cell_text, disagreeing, partners
+from shiftaudit.audits.compare.lineup import Lineup, common_columns
+from shiftaudit.audits.compare.matching import Side, partners
 from shiftaudit.metrics.catalogue import may_use_scores
 from shiftaudit.options.compare import CompareOptions
 from shiftaudit.options.kinds import split_pair
 from shiftaudit.results.record import Input
-from shiftaudit.runtime.arrays import Floats, Ints
-from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.runtime.errors import InputError
 from shiftaudit.tables.filtering import rows_meeting
 from shiftaudit.tables.roles import Roles, find_roles
 from shiftaudit.tables.source import Source, open_source
-from shiftaudit.tables.table import Table
 from shiftaudit.tables.where import parse_rules
 
 #: More than this, and the column is surely not the one that names models.
 _MOST_MODELS = 200
 
 
-@dataclass(frozen=True, slots=True)
-class Joined(Entrant):
-    table: Table
-
-
-@dataclass(slots=True)
-class Lineup:
-    """Every model's table has the same cases in the same order as `cases`."""
-
-    cases: Table
-    #: The label, weight, cluster and run, which all the models share.
-    shared: Roles
-    #: What is taken from `cases` for every model.
-    common: Sequence[str]
-    models: list[Joined] = field(default_factory=list)
-    inputs: list[Input] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-    def add(self, name: str, roles: Roles, table: Table, names: dict[str, str]) -> None:
-        """`names` are its own names for those of the common columns that it has."""
-        for ours, theirs in names.items():
-            rows = disagreeing(self.cases, ours, table, theirs)
-            if not len(rows):
-                continue
-            one, other = (
-                f"{cell_text(each, column, int(rows[0]))!r} at {each.locate(int(rows[0]))}"
-                for each, column in ((self.cases, ours), (table, theirs))
-            )
-            found = f"{ours!r} differs for {name} in {counted(len(rows), 'row')}: {one}, {other}."
-            if ours == self.shared.label:
-                raise InputError(
-                    f"The label {found} Check that the rows are paired rightly, and come from "
-                    "one version of the data."
-                )
-            self.notes.append(f"{found} The first is used for every model.")
-        columns = {**table.columns, **{name: self.cases.columns[name] for name in self.common}}
-        beside = _Beside(
-            table.origin, columns, table.spans, table.places, self.cases.filtered, lineup=self
-        )
-        self.models.append(Joined(name, _with_outputs(self.shared, roles), beside))
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class _Beside(Table):
-    """A model's columns and the common ones, whose numbers are read as their own file has them."""
-
-    lineup: Lineup
-    #: Which of the cases these rows are; `None` for all.
-    cases: Ints | None = None
-
-    def numbers(self, column: str) -> Floats:
-        if column not in self.lineup.common:
-            return super().numbers(column)
-        cases = self.lineup.cases
-        return (cases if self.cases is None else cases.take(self.cases)).numbers(column)
-
-    def take(self, rows: Ints) -> Table:
-        taken = super().take(rows)
-        assert isinstance(taken, _Beside)
-        return replace(taken, cases=rows if self.cases is None else self.cases[rows])
-
-
-def _with_outputs(shared: Roles, own: Roles) -> Roles:
-    outputs = ("pred", "score", "lower", "upper", "value", "score_is_spare")
-    return replace(shared, stacked=False, **{name: getattr(own, name) for name in outputs})
-
-
 def _has_outputs(roles: Roles) -> bool:
     return bool(roles.pred or roles.score or roles.value or roles.lower)
-
-
-def _common(roles: Roles, grouped: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys([*_with_outputs(roles, Roles()).columns, *grouped]))
 
 
 def _ids(source: Source, options: CompareOptions) -> list[str]:
@@ -141,11 +69,10 @@ def _check(lineup: Lineup, source: Source, options: CompareOptions) -> Lineup:
     return lineup
 
 
-def _shared_roles(source: Source, options: CompareOptions, own: Roles) -> Roles:
-    """Labels are needed unless the models come with ready results."""
-    if own.label is None and not options.value:
+def _require_label(source: Source, options: CompareOptions) -> None:
+    """Unless the models come with ready results."""
+    if not options.value:
         find_roles(source, options.of_model(), from_model=True)
-    return own
 
 
 def from_rows(source: Source, options: CompareOptions, grouped: Sequence[str]) -> Lineup:
@@ -158,8 +85,9 @@ def from_rows(source: Source, options: CompareOptions, grouped: Sequence[str]) -
         name: _own_roles(source, options, name or "", **single)
         for name in (None, *scores_by_model(options, source))
     }
-    roles = _shared_roles(source, options, by_name[None])
-    common = _common(roles, grouped)
+    _require_label(source, options)
+    roles = by_name[None]
+    common = common_columns(roles, grouped)
     table = source.read([column, *ids, *common, *(c for r in by_name.values() for c in r.columns)])
     models = table.categories(column)
     if None in models.values:
@@ -196,8 +124,9 @@ def from_files(source: Source, options: CompareOptions, grouped: Sequence[str]) 
         for name, data in map(_named_table, options.with_)
     ]
     entrants = _main_models(whole, options, dict(others))
-    shared = _shared_roles(whole, options, entrants[0].roles)
-    ids, common = _ids(whole, options), _common(shared, grouped)
+    _require_label(whole, options)
+    shared = entrants[0].roles
+    ids, common = _ids(whole, options), common_columns(shared, grouped)
     rule = [
         replace(c, column=whole.resolve(c.column, "--where")) for c in parse_rules(options.where)
     ]
@@ -213,7 +142,7 @@ def from_files(source: Source, options: CompareOptions, grouped: Sequence[str]) 
             lineup.add(entrant.name, entrant.roles, cases, {})
     for name, other in others:
         roles = _roles_in_file(other, options, name)
-        names = {column: own for column in common if (own := other.find(column))}
+        names = {column: found for column in common if (found := other.find(column))}
         if shared.label and roles.label:
             names[shared.label] = roles.label
         own_ids = _ids(other, options)

@@ -51,7 +51,7 @@ def partners(first: Side, second: Side, needed: Bools | None = None) -> Ints:
     for side, own, where in ((first, ours, place[0]), (second, theirs, place[1])):
         where[own] = np.arange(len(own))
         _refuse_repeats(side, where[own])
-    found = place[1][ours[rows]]
+    found: Ints = place[1][ours[rows]]
     _refuse_unmatched(first, second, rows[found < 0])
     _refuse_unmatched(second, first, np.flatnonzero(place[0][theirs] < 0))
     return found

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import combinations
 from typing import TypeAlias
 
@@ -66,7 +67,7 @@ class Jury:
         for condition in rule:
             if condition not in self._met:
                 self._met[condition] = rows_meeting(self._table, [condition])[self._places]
-        return np.logical_and.reduce([self._met[condition] for condition in rule])
+        return reduce(np.logical_and, (self._met[condition] for condition in rule))
 
     def _pruned(self, rule: Conditions) -> Conditions:
         """A condition stays only if the rows that it alone keeps out do better than the slice."""

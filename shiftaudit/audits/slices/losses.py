@@ -58,7 +58,7 @@ class Losses:
         excess = np.maximum(self.excess(total, mass), 0)
         lopsided = self._skew * (1 - 2 * mass / len(self.values))
         skew = np.maximum(ratio(lopsided * excess, np.sqrt(np.maximum(mass, 0)), 0), 1e-4)
-        return excess**2 * 2 * ((1 + skew) * np.log1p(skew) - skew) / skew**2
+        return ratio(excess**2 * 2 * ((1 + skew) * np.log1p(skew) - skew), skew**2)
 
     def tamed(self) -> Self:
         above = self.values[self.values > 0]
@@ -112,7 +112,7 @@ def _errors(rows: Predictions, metric: Metric) -> Array | None:
         if len(own.variables) == 1 and scale.direction == "lower" and own.variables[0].min() >= 0:
             return own.variables[0]
         if len(own.labels) == 1 and not own.variables:
-            return own.labels[0] == (scale.direction == "lower")
+            return own.labels[0] if scale.direction == "lower" else ~own.labels[0]
     if rows.pred is None:
         return None
     if rows.task.kind == "regression":

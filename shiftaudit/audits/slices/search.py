@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from math import floor, log10
+from typing import Literal
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from shiftaudit.runtime.arrays import Floats, Ints
 from shiftaudit.runtime.parallel import Workers
 
 MOST_RULES = 20
+#: Where rows equal to the threshold fall, for each operator of `ABOVE` and of `BELOW`.
+_SIDES: tuple[Literal["right", "left"], ...] = ("right", "left")
 #: A rounder threshold may give up this share of the evidence, kept within these limits. The upper
 #: one bounds a 95% interval for a change point.
 _ROUNDING_SHARE, _ROUNDING_LIMITS = 0.02, (2.0, 7.35)
@@ -96,7 +99,7 @@ def _moved(clause: Clause, losses: Losses, rows: Ints, least: float) -> Clause:
         choices = [
             (evidence[np.searchsorted(values, values.dtype.type(at), side)], operator, at)
             for at in (round(low, digits), round(high, digits), round((low + high) / 2, digits))
-            for side, operator in zip(("right", "left"), ABOVE if above else BELOW, strict=True)
+            for side, operator in zip(_SIDES, ABOVE if above else BELOW, strict=True)
         ]
         found, operator, at = max(choices, key=lambda choice: choice[0])
         if found >= enough:
