@@ -72,7 +72,7 @@ def run(options: EstimateOptions) -> Findings[Estimation]:
     notes = [*pair.notes, *answers.notes]
     notes += grouped_notes(result.estimates.covariate.by_group, options)
     if whole.labelled.current:
-        notes.append("The current labels were not read. To score them, use `shiftaudit groups`.")
+        notes.append("The current labels were not used. To score them, use `shiftaudit groups`.")
     written = by_class if options.reweight_for == "label" else by_inputs
     if options.reweight_for == "label" and mix is None:
         raise InputError(f"There are no weights for label shift: {label_shift.reason}.")
