@@ -12,7 +12,7 @@ from shiftaudit.runtime.arrays import Floats
 from shiftaudit.runtime.combinations import Cells
 from shiftaudit.tables.categories import spell
 from shiftaudit.tables.classes import as_number
-from shiftaudit.tables.numerals import MISSING_NUMBER
+from shiftaudit.tables.numerals import MISSING_NUMBER, marks_of
 from shiftaudit.tables.roles import Roles
 from shiftaudit.tables.table import Table
 
@@ -116,8 +116,11 @@ def _see(table: Table, column: str, as_classes: bool) -> Seen:
     for rows in (table,) if as_classes else (glance, table):
         codes, distinct = rows.encode(column)
         texts = [] if len(distinct) > MOST_CLASSES else list(filter(None, distinct.to_pylist()))
-        numbers = [as_number(str(name)) for name in spell(texts)]
+        names = list(map(str, spell(texts)))
+        numbers = list(map(as_number, names))
         fractional = any(number is not None and not number.is_integer() for number in numbers)
+        # 1,500 is an amount whichever way the rest of the column says to read it.
+        fractional |= any("," in name and marks_of(name) for name in names)
         if len(distinct) > MOST_CLASSES or (fractional and not as_classes):
             if as_classes:
                 return Seen(None)

@@ -1,5 +1,7 @@
 """Awkward inputs and their right answers."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -182,6 +184,11 @@ def test_many_whole_numbers_could_be_classes_or_amounts():
     with pytest.raises(InputError, match="--task"):
         groups(**columns)
     assert by_group(groups({"metric": "mae"}, **columns)) == {"a": 0}
+
+
+def test_labels_with_three_decimals_after_a_comma_are_amounts():
+    Path("t.csv").write_text("g;y;pred\na;1,500;1,5\na;2,250;2,25\n")
+    assert by_group(shiftaudit.groups("t.csv", by="g"), "rmse") == {"a": 0}
 
 
 def test_scores_are_matched_to_classes_by_name():
