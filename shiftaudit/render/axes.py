@@ -71,7 +71,7 @@ def x_axis(chart: CurveChart, steps: int) -> Axis:
         count = len(chart.x_labels)
         every = max(1, math.ceil((count - 1) / steps))
         # Both ends are labelled, so the tick before the last gives way if it is too near.
-        places: list[float] = [*range(0, count - every, every), count - 1]
+        places: list[float] = [*range(0, count - math.ceil(0.75 * every), every), count - 1]
         ticks = [(at, shortened(chart.x_labels[int(at)], 24)) for at in sorted({0, *places})]
         return Axis(0, count - 1, ticks) if count > 1 else Axis(-1, 1, ticks)
     places = [point.x for curve in chart.curves for point in curve.points]

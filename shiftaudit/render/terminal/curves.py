@@ -1,7 +1,7 @@
 """Curves and timelines drawn with characters, readable without colour."""
 
 from collections.abc import Sequence
-from itertools import groupby, pairwise
+from itertools import cycle, groupby, pairwise
 
 from shiftaudit.render.axes import Axis, score_axis, x_axis
 from shiftaudit.render.common import and_more
@@ -117,12 +117,12 @@ def _draw(
     key = []
     if len(curves) == 1 and plot.band(curves[0]):
         key.append(("░", "muted", "95% interval"))
-    for mark, glyph in zip(chart.y_marks, "╌~=" * len(chart.y_marks), strict=False):
+    for mark, glyph in zip(chart.y_marks, cycle("╌=_")):
         plot.cells[plot.row(mark.at)] = [(glyph, mark.tone)] * plot.width
         key.append((glyph, mark.tone, mark.label))
-    for mark in sorted(chart.x_marks, key=lambda mark: mark.at):
-        plot.fill(plot.column(mark.at), 0, plot.height - 1, "┊", mark.tone)
-        key.append(("┊", mark.tone, mark.label))
+    for mark, glyph in zip(chart.x_marks, cycle("┊│")):
+        plot.fill(plot.column(mark.at), 0, plot.height - 1, glyph, mark.tone)
+        key.append((glyph, mark.tone, mark.label))
     for number in reversed(range(len(curves))):
         plot.line(curves[number], f"curve {number}")
     for number, curve in enumerate(curves):
