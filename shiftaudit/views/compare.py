@@ -92,7 +92,7 @@ def view(record: Record[Comparison]) -> View:
         "the number of groups and models; the intervals are not corrected."
     )
     blocks.append(Note(explained, "muted"))
-    headline = " ".join([_headline(result), *_harm(moves, first)])
+    headline = " ".join([_headline(result, moves), *_harm(moves, first)])
     return View(headline=headline, blocks=blocks)
 
 
@@ -100,15 +100,16 @@ def _is_grouped(model: Grouped) -> bool:
     return any(model.groupings)
 
 
-def _headline(result: Comparison) -> str:
+def _headline(result: Comparison, moves: dict[str, list[_Move]]) -> str:
     best, metric = result.models[0], result.models[0].primary
     worst = best.worst[metric]
     if worst.key is None:
         return f"The models cannot be ranked by {metric}: {worst.reason}."
     tied = [model.name for model in result.models if model.rank_by_worst_group == 1]
     subject = f"{' and '.join(tied)} tie" if len(tied) > 1 else f"{best.name} does best"
+    doubt = ", a lead that noise could explain" if _is_close(result, moves) else ""
     if not _is_grouped(best):
-        return f"{subject}, with {metric} {score_text(worst)}. Add --by to compare groups."
+        return f"{subject}, with {metric} {score_text(worst)}{doubt}. Add --by to compare groups."
     whose = "their" if len(tied) > 1 else "its"
     text = f"{subject} in {whose} worst group: {metric} {number(worst.value)}"
     if len(tied) > 1:
@@ -116,8 +117,18 @@ def _headline(result: Comparison) -> str:
     runner_up = result.models[1]
     return (
         f"{text} ({key_text(worst.key)}), against {number(runner_up.worst[metric].value)} for "
-        f"{runner_up.name}. {_agreement(result)}"
+        f"{runner_up.name}{doubt}. {_agreement(result)}"
     )
+
+
+def _is_close(result: Comparison, moves: dict[str, list[_Move]]) -> bool:
+    """Whether the best two were tested against each other, and the loser's worst group held."""
+    best, second = result.models[:2]
+    if result.baseline not in (best.name, second.name) or second.rank_by_worst_group == 1:
+        return False
+    key = second.worst[second.primary].key
+    own = moves[best.name] or moves[second.name]
+    return any(move.change.key == key and move.tone == "plain" for move in own)
 
 
 def _agreement(result: Comparison) -> str:

@@ -141,6 +141,12 @@ def test_a_column_with_a_usual_name_is_no_models_output(frame):
     assert "auc" not in result_of(frame, pred=["old", "new"])["models"][0]["overall"]["metrics"]
 
 
+def test_score_names_the_model_of_the_main_table(frame):
+    files = {"with_": {"new": frame[["id", "p_new"]]}, "id": "id"}
+    result = result_of(frame[["id", "y", "p_old"]], score=["old=p_old", "new=p_new"], **files)
+    assert result == result_of(frame, score=["old=p_old", "new=p_new"])
+
+
 def test_ready_results_are_compared_without_labels():
     table = {"old": ["pass", "pass", "fail", "fail"], "new": ["pass", "fail", "pass", "pass"]}
     found = changes(result_of(table, value=["old", "new"]))[None]
@@ -154,6 +160,7 @@ def test_ready_results_are_compared_without_labels():
         ({"pred": "old"}, "needs two models"),
         ({"pred": ["old", "old"]}, "twice"),
         ({"pred": ["old", "new"], "score": "p_old"}, "--score old=p_old"),
+        ({"pred": ["old", "new"], "score": "nwe=p_new"}, "Did you mean 'new'"),
         ({"pred": ["old", "new"], "id": "id"}, "leave this out"),
         ({"pred": ["old", "new"], "against": "nwe"}, "Did you mean 'new'"),
         ({"pred": ["old", "new"], "score": "old=p_old", "metric": "auc"}, "--score"),

@@ -56,7 +56,8 @@ def test_beyond_noise_uses_the_pairing(cli):
     assert cli(*COMPARE, "--beyond-noise").code == 1
     assert cli(*COMPARE, "--max-drop", 0.012).code == 0
     write(a=(1000, range(200), range(300, 512)), b=(100, [], []))
-    assert cli(*COMPARE, "--beyond-noise").code == 0
+    assert (run := cli(*COMPARE, "--beyond-noise")).code == 0
+    assert "a lead that noise could explain" in run.text
     assert cli(*COMPARE, "--max-drop", 0.01).code == 1
 
 

@@ -51,11 +51,15 @@ def in_columns(source: Source, options: CompareOptions) -> list[Entrant]:
             f"Say which model --score {unnamed[0]} belongs to, as in "
             f"--score {next(iter(outputs))}={unnamed[0]}."
         )
+    predicting = list(outputs)
     for text in unnamed:
         outputs |= {column: {"score": column} for column in source.resolve_list(text, "--score")}
     for name, columns in scores.items():
         known = source.find(str(name))
-        outputs.setdefault(known if known in outputs else str(name), {})["score"] = columns
+        name = known if known in predicting else name
+        if predicting:
+            require_model(str(name), predicting, "--score")
+        outputs.setdefault(str(name), {})["score"] = columns
 
     def roles(own: dict[str, object]) -> Roles:
         found = find_roles(source, options.of_model(**own), with_scores=False)

@@ -164,8 +164,9 @@ def _named_table(given: str | tuple[object, object]) -> tuple[str, object]:
 def _main_models(
     source: Source, options: CompareOptions, others: Mapping[str, Source]
 ) -> list[Entrant]:
-    """A lone one is called after its column if only this table has that, or else after its file."""
-    if len(options.pred) > 1 or len(options.value) > 1:
+    """A lone one is called as --score says, or after a column that is its own, or its file."""
+    scored = [name for name in scores_by_model(options, source) if name and name not in others]
+    if max(map(len, (options.pred, options.value, scored))) > 1:
         scores = [text for text in options.score if text.partition("=")[0].strip() not in others]
         return in_columns(source, options.replace(score=scores))
     single, first = _single(options), options.data[0]
@@ -176,6 +177,7 @@ def _main_models(
             name = column
         elif not source.find(column):
             del single[role]
+    name = scored[0] if scored else name
     return [Entrant(name, _own_roles(source, options, name, **single))]
 
 
