@@ -44,7 +44,12 @@ CASES = [
     Case("1M rows, CSV", "drift", shaped("plain", extension="csv"), BATCH, ks_loop(2)),
     Case("1M rows, all monitors", "drift", shaped("plain"), BATCH | {"all_monitors": True}),
     Case("1M rows, HTML", "drift", shaped("plain"), BATCH | {"output": "report.html"}),
-    Case("1M rows, 5,000 batches", "drift", shaped("short", batches=5000), BATCH),
+    Case(
+        "1M rows, 5,000 batches",
+        "drift",
+        shaped("short", batches=5000),
+        BATCH | {"reference_batches": 100},
+    ),
     Case("20k rows, 1,000 columns", "drift", shaped("wide", 20_000, columns=1000), BATCH),
     Case(
         "1M rows, model", "drift", [Dataset("stream-labelled.parquet", 1_000_000, labelled)], MODEL
