@@ -114,15 +114,22 @@ def false_alarm(seed, name, rows=20_000):
     )
 
 
-def main(seeds):
-    print("| Planted | Found first | No other slice reported |\n|---|--:|--:|")
+#: These get all the seeds, and the other cases a quarter of them.
+CHIEF = ("two categories", "category and threshold", "accuracy")
+
+
+def main(most):
+    def seeds(name):
+        return range(most if name in CHIEF else most // 4)
+
+    print("| Planted | Seeds | Found first | No other slice reported |\n|---|--:|--:|--:|")
     for name in PLANTED:
-        first, alone = np.mean([outcome(seed, name) for seed in range(seeds)], axis=0)
-        print(f"| {name} | {first:.1%} | {alone:.1%} |", flush=True)
-    print("\n| Nothing planted | Seeds with any slice |\n|---|--:|")
+        first, alone = np.mean([outcome(seed, name) for seed in seeds(name)], axis=0)
+        print(f"| {name} | {len(seeds(name))} | {first:.0%} | {alone:.0%} |", flush=True)
+    print("\n| Nothing planted | Seeds | Any slice reported |\n|---|--:|--:|")
     for name in NOTHING:
-        rate = np.mean([false_alarm(seed, name) for seed in range(seeds)])
-        print(f"| {name} | {rate:.1%} |", flush=True)
+        rate = np.mean([false_alarm(seed, name) for seed in seeds(name)])
+        print(f"| {name} | {len(seeds(name))} | {rate:.0%} |", flush=True)
 
 
 if __name__ == "__main__":
