@@ -45,7 +45,7 @@ def view(record: Record[Training]) -> View:
             f"chosen on {result.rows['validation']:,}"
         ),
         _choices(result),
-        Note("validation: the worst group there, which choosing by it flatters.", "muted"),
+        Note("validation: the worst validation group, a little flattered by the choice.", "muted"),
     ]
     for method, test in tested:
         if method.error_set and method.error_set.errors:
