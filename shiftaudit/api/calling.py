@@ -42,7 +42,9 @@ def as_function(
         if len(positional) > len(tables):
             raise TypeError(f"{audit.name}() takes only tables by position; name the options.")
         keywords |= dict(zip(tables, positional, strict=False))
-        given = {name: value for name, value in keywords.items() if value is not None}
+        given: dict[str, Any] = {
+            name: value for name, value in keywords.items() if value is not None
+        }
         # A call that names its own table does not depend on the folder that it runs in.
         if "config" in given or not given.keys() & set(tables):
             return run_with_config(audit, given)
@@ -63,4 +65,4 @@ def as_function(
         ]
     )
     call.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    return call  # type: ignore[return-value]
+    return call

@@ -183,10 +183,12 @@ def _order_by(group: Ints, count: int) -> Ints:
     """Sorting the codes with their positions attached is several times quicker than argsort."""
     shift = len(group).bit_length()
     kind = np.uint32 if count << shift <= 2**32 else np.uint64
-    tagged = group.astype(kind) << kind(shift)
+    tagged: Array = group.astype(kind)
+    tagged <<= shift
     tagged += np.arange(len(group), dtype=kind)
     tagged.sort()
-    return (tagged & kind(2**shift - 1)).astype(np.intp)
+    tagged &= 2**shift - 1
+    return tagged.astype(np.intp)
 
 
 def _slabs(keys: Ints, edges: Ints) -> Iterator[tuple[int, int]]:

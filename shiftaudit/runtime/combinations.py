@@ -28,6 +28,7 @@ class Cells:
             self._slots *= size
             steps.append((size, renumbered))
         self._used: Ints | slice
+        present: Ints
         # Counting into every possible cell beats sorting while there are not too many of them.
         if self._slots <= max(4 * len(combined), 4096):
             self._slot_of_row = combined
