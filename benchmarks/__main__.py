@@ -5,6 +5,7 @@ import compileall
 import json
 import multiprocessing
 import pkgutil
+import re
 import sys
 from collections.abc import Iterator
 from importlib import import_module
@@ -89,7 +90,8 @@ def measure(case: Case, settings: argparse.Namespace) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("words", nargs="*", help="run the cases whose command or name has them all")
+    parser.add_argument("commands", nargs="*", help="run only these commands' cases")
+    parser.add_argument("--name", default="", help="run only the cases whose name matches")
     parser.add_argument("--size", action="append", choices=["small", "usual", "large"])
     parser.add_argument("--scale", type=float, default=1, help="shrink the tables, to try a case")
     parser.add_argument("--budget", type=float, default=4, help="seconds of repeats per command")
@@ -100,7 +102,8 @@ def main() -> None:
     chosen = [
         case
         for case in all_cases()
-        if all(word in f"{case.command} {case.name}" for word in settings.words)
+        if case.command in (settings.commands or [case.command])
+        and re.search(settings.name, case.name)
         and case.size in (settings.size or [case.size])
         and (case.peers or not settings.only_peers)
     ]

@@ -55,16 +55,32 @@ class Dataset:
     rows: int
     #: From a number of rows to a DataFrame.
     make: Callable[[int], Any]
+    #: A table too large to make at once is this many copies of a smaller one.
+    copies: int = 1
 
     def path(self, scale: float) -> Path:
         rows = max(min(self.rows, 2000), round(self.rows * scale))
         path = WORK / "tables" / f"{rows}-{self.name}"
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            frame, draft = self.make(rows), path.with_suffix(".part")
-            (frame.to_csv if path.suffix == ".csv" else frame.to_parquet)(draft, index=False)
+            draft = path.with_suffix(".part")
+            self._write(self.make(rows // self.copies), draft)
             draft.replace(path)
         return path
+
+    def _write(self, frame: Any, path: Path) -> None:
+        if self.name.endswith(".csv"):
+            header, _, body = frame.to_csv(index=False).partition("\n")
+            with path.open("w") as file:
+                file.writelines([header, "\n", *[body] * self.copies])
+            return
+        import pyarrow as pa
+        from pyarrow import parquet
+
+        table = pa.Table.from_pandas(frame, preserve_index=False)
+        with parquet.ParquetWriter(path, table.schema) as writer:
+            for _ in range(self.copies):
+                writer.write_table(table)
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,7 @@ def script(*arguments):
 MILLION = 1_000_000
 PAIR = {"by": "group", "pred": ["old", "new"]}
 SCORES = {"by": "group", "score": ["p_old", "p_new"], "metric": "auc"}
+HUGE = Dataset("two-models.parquet", 100 * MILLION, two_models, copies=100)
 NEW_FILE = Dataset("new-model.parquet", MILLION, new_file)
 MIXED = Dataset("two-models-mixed.parquet", MILLION, weighted_and_clustered)
 
@@ -79,6 +80,7 @@ CASES = [
     Case("10k rows", "compare", [wide(10_000)], PAIR, script(), "small"),
     Case("1M rows", "compare", [wide(MILLION)], PAIR, script()),
     Case("10M rows", "compare", [wide(10 * MILLION)], PAIR, script(), "large"),
+    Case("100M rows", "compare", [HUGE], PAIR, size="large"),
     Case("1M rows, CSV", "compare", [wide(MILLION, "csv")], PAIR, script()),
     Case(
         "1M rows, joined on text IDs",

@@ -39,6 +39,10 @@ def binary(rows, extension="parquet"):
     return Dataset(f"binary.{extension}", rows, predictions)
 
 
+def huge(extension):
+    return Dataset(f"binary.{extension}", 100_000_000, predictions, copies=100)
+
+
 def shaped(name, **shape):
     return Dataset(f"{name}.parquet", 1_000_000, partial(predictions, **shape))
 
@@ -59,6 +63,9 @@ CASES = [
     Case("1M rows", "groups", [binary(1_000_000)], FIVE, [pandas_script(4), FAIRLEARN]),
     Case("10M rows", "groups", [binary(10_000_000)], FIVE, [pandas_script(8)], "large"),
     Case("10M rows, accuracy", "groups", [binary(10_000_000)], ACCURACY, [DUCKDB], "large"),
+    Case("100M rows, accuracy", "groups", [huge("parquet")], ACCURACY, size="large"),
+    Case("100M rows, accuracy, CSV", "groups", [huge("csv")], ACCURACY, size="large"),
+    Case("100M rows", "groups", [huge("parquet")], FIVE, size="large"),
     Case("1M rows, CSV", "groups", [binary(1_000_000, "csv")], FIVE, [pandas_script(3)]),
     Case("1M rows, 1,000 groups", "groups", [shaped("g1k", groups=1000)], FIVE, [pandas_script(5)]),
     Case("1M rows, 100,000 groups", "groups", [shaped("g100k", groups=100_000)], FIVE),

@@ -4,10 +4,13 @@ from benchmarks.harness import Case, Dataset, Environment, Peer
 
 SLICELINE = Environment("sliceline", ("sliceline", "pandas", "pyarrow"))
 WITH_NUMBA = Environment("sliceline-numba", ("sliceline[optimized]", "pandas", "pyarrow"))
-PEERS = [
-    Peer("sliceline", "slices_sliceline.py", 2, environment=SLICELINE),
-    Peer("sliceline with Numba", "slices_sliceline.py", 2, environment=WITH_NUMBA),
-]
+
+
+def peers(depth):
+    return [
+        Peer("sliceline", "slices_sliceline.py", 2, [depth], SLICELINE),
+        Peer("sliceline with Numba", "slices_sliceline.py", 2, [depth], WITH_NUMBA),
+    ]
 
 
 def one_slice(rows):
@@ -56,8 +59,10 @@ def table(rows, extension="parquet"):
 MILLION = 1_000_000
 
 CASES = [
-    Case("20k rows", "slices", [table(20_000)], {}, PEERS, "small"),
-    Case("1M rows", "slices", [table(MILLION)], {}, PEERS),
+    Case("20k rows", "slices", [table(20_000)], {}, peers(3), "small"),
+    # At depth 3 on these rows, sliceline asks for over 80 GB.
+    Case("1M rows", "slices", [table(MILLION)]),
+    Case("1M rows, depth 2", "slices", [table(MILLION)], {"depth": 2}, peers(2)),
     Case("10M rows", "slices", [table(10 * MILLION)], size="large"),
     Case("1M rows, CSV", "slices", [table(MILLION, "csv")]),
     Case("20k rows, 1,000 features", "slices", [Dataset("wide-slice.parquet", 20_000, wide)]),

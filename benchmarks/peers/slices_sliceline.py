@@ -1,11 +1,11 @@
-"""The ten worst slices of up to three conditions, with numbers cut at their quintiles."""
+"""The ten worst slices of a given depth, with numbers cut at their quintiles."""
 
 import sys
 
 import pandas as pd
 from sliceline import Slicefinder
 
-table = pd.read_parquet(sys.argv[1])
+table, depth = pd.read_parquet(sys.argv[1]), int(sys.argv[2])
 errors = (table.pop("y_true") != table.pop("y_pred")).astype(float)
 codes = table.apply(
     lambda column: (
@@ -15,5 +15,5 @@ codes = table.apply(
     )
 )
 # A high alpha favours the error rate over the size, as a small slice needs.
-finder = Slicefinder(alpha=0.95, k=10, max_l=3, min_sup=0.01, verbose=False).fit(codes, errors)
+finder = Slicefinder(alpha=0.95, k=10, max_l=depth, min_sup=0.01, verbose=False).fit(codes, errors)
 print(pd.DataFrame(finder.top_slices_, columns=table.columns))

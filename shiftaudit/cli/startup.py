@@ -11,6 +11,8 @@ from types import ModuleType
 def prepare_process() -> None:
     # A run builds many long-lived objects and little garbage, so collecting often is waste.
     gc.set_threshold(200_000)
+    # OpenBLAS's idle threads otherwise spin for a tenth of a second, on cores that we need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     # Whatever a user's model prints, from C or from a worker, must not land in the report.
     own = os.dup(sys.stdout.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
@@ -18,10 +20,10 @@ def prepare_process() -> None:
 
 
 def defer_unused_numpy_modules() -> None:
-    """SciPy touches every name in NumPy, which loads these: a seventh of a small run."""
+    """SciPy touches every name in NumPy, which loads these: a fifth of a small run."""
     import numpy
 
-    for name in ("f2py", "polynomial", "testing"):
+    for name in ("f2py", "ma", "polynomial", "random", "testing"):
         if name not in vars(numpy):
             stand_in = ModuleType(f"numpy.{name}")
             vars(stand_in)["__getattr__"] = partial(_from_real_module, stand_in.__name__)

@@ -120,7 +120,9 @@ def _summary(
     if not len(values):
         return Summary(mean_of_groups=None, p10=None, gap=None, adjusted=adjusted)
     sizes = np.abs(values) if scale.direction == "zero" else values
-    p10 = np.percentile(sizes, 90 if scale.direction in ("lower", "zero") else 10)
+    share = 0.9 if scale.direction in ("lower", "zero") else 0.1
+    # As `np.quantile` has it, which would import `numpy.ma` to say so.
+    p10 = np.interp(share * (len(sizes) - 1), np.arange(len(sizes)), np.sort(sizes))
     gap = None
     if worst.value is not None and overall.value is not None:
         gap = scale.badness(worst.value) - scale.badness(overall.value)
