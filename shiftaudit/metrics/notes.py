@@ -3,7 +3,14 @@
 from shiftaudit.options.scoring import RankOptions
 from shiftaudit.results.exclusions import Exclusions, is_named
 from shiftaudit.results.scores import Grouped, key_text
+from shiftaudit.runtime.errors import counted
 from shiftaudit.tables.groupings import spelling_notes
+
+
+def wrong_notes(counted_wrong: int) -> list[str]:
+    """What `--missing-pred wrong` did."""
+    note = f"{counted(counted_wrong, 'missing prediction')} counted as wrong."
+    return [note] if counted_wrong else []
 
 
 def grouped_notes(grouped: Grouped, options: RankOptions) -> list[str]:

@@ -12,7 +12,7 @@ from shiftaudit.audits.compare.changes import find_changes
 from shiftaudit.audits.compare.entrants import Entrant, baseline_first, in_columns
 from shiftaudit.audits.compare.joining import from_files, from_rows
 from shiftaudit.metrics.evaluator import evaluate_tallies
-from shiftaudit.metrics.notes import grouped_notes
+from shiftaudit.metrics.notes import grouped_notes, wrong_notes
 from shiftaudit.metrics.plan import Plan
 from shiftaudit.metrics.streaming import Job, TalliedTable, tally_source, tally_tables
 from shiftaudit.options.compare import CompareOptions
@@ -49,8 +49,7 @@ def run(options: CompareOptions) -> Findings[Comparison]:
     plans = [plan, *(rival.plan for rival in tallied.rivals)]
     notes = [*found.notes, *(note for each in plans for note in each.task.notes)]
     notes += grouped_notes(models[0], options)
-    if wrong := tallied.rows.counted_wrong:
-        notes.append(f"{counted(wrong, 'missing prediction')} counted as wrong.")
+    notes += wrong_notes(tallied.rows.counted_wrong)
     if "no prediction" in tallied.rows.left_out:
         notes.append("A row that one model has no prediction for is left out for all of them.")
     return Findings(

@@ -11,7 +11,7 @@ from shiftaudit.audits.corrupt.numbers import gated_strengths, require_known
 from shiftaudit.audits.corrupt.scoring import Scorer, followed_metrics
 from shiftaudit.metrics.evaluator import evaluate, score
 from shiftaudit.metrics.measured import undefined_score
-from shiftaudit.metrics.notes import grouped_notes
+from shiftaudit.metrics.notes import grouped_notes, wrong_notes
 from shiftaudit.metrics.plan import Plan, input_of, scored_roles
 from shiftaudit.options.corrupt import CorruptOptions
 from shiftaudit.results.corrupt import Point, Robustness
@@ -19,7 +19,7 @@ from shiftaudit.results.record import Findings
 from shiftaudit.results.scores import Scored
 from shiftaudit.runtime.arrays import Bools, Floats, Ints
 from shiftaudit.runtime.combinations import Cells
-from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.runtime.errors import InputError
 from shiftaudit.tables.bins import find_edges
 from shiftaudit.tables.groupings import grouping_columns, read_grouping
 from shiftaudit.tables.predictions import Predictions
@@ -68,8 +68,7 @@ def read_recorded(source: Source, options: CorruptOptions) -> Findings[Robustnes
         points[code].append(point)
 
     notes = [*source.notes, *plan.task.notes]
-    if reading.counted_wrong:
-        notes.append(f"{counted(reading.counted_wrong, 'missing prediction')} counted as wrong.")
+    notes += wrong_notes(reading.counted_wrong)
     is_clean = _clean_rows(rows, corruptions[reading.rows], strengths[reading.rows])
     groups, start = None, []
     if is_clean.any():

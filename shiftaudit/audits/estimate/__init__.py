@@ -14,7 +14,6 @@ from shiftaudit.audits.estimate.weighted import (
 )
 from shiftaudit.audits.pairs.answers import Answers, read_answers, reweighted
 from shiftaudit.audits.pairs.pair import Pair, read_pair
-from shiftaudit.audits.pairs.rows import with_columns
 from shiftaudit.metrics.evaluator import score
 from shiftaudit.metrics.notes import grouped_notes
 from shiftaudit.options.estimate import EstimateOptions
@@ -26,7 +25,7 @@ from shiftaudit.runtime.errors import InputError
 from shiftaudit.runtime.seeds import generator
 from shiftaudit.stats.importance import MOST_UNSUPPORTED
 from shiftaudit.tables.predictions import Predictions
-from shiftaudit.tables.writing import check_rows_path, write_rows
+from shiftaudit.tables.writing import check_rows_path, with_columns, write_rows
 
 
 def run(options: EstimateOptions) -> Findings[Estimation]:

@@ -4,7 +4,7 @@ from itertools import chain
 
 from shiftaudit.audits.groups.mix import read_mix
 from shiftaudit.metrics.evaluator import evaluate_tallies
-from shiftaudit.metrics.notes import grouped_notes
+from shiftaudit.metrics.notes import grouped_notes, wrong_notes
 from shiftaudit.metrics.plan import scored_roles
 from shiftaudit.metrics.streaming import Job, tally_source
 from shiftaudit.options.groups import GroupsOptions
@@ -33,8 +33,7 @@ def run(options: GroupsOptions) -> Findings[Grouped]:
     mix, mix_notes = read_mix(options, tallied.groupings[0], edges)
     result = evaluate_tallies(tallied.groupings, plan.metrics, options, runs=tallied.runs, mix=mix)
     notes = [*source.notes, *plan.task.notes, *grouped_notes(result, options), *mix_notes]
-    if rows.counted_wrong:
-        notes.append(f"{counted(rows.counted_wrong, 'missing prediction')} counted as wrong.")
+    notes += wrong_notes(rows.counted_wrong)
     return Findings(
         result=result,
         inputs=[Input(name=source.name, rows=rows.read, left_out=dict(rows.left_out))],

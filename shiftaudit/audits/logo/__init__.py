@@ -11,10 +11,10 @@ from shiftaudit.audits.logo.basis import find_basis
 from shiftaudit.audits.logo.folding import read_foldings, target_columns
 from shiftaudit.audits.logo.inputs import features_for
 from shiftaudit.audits.logo.refitting import refit
-from shiftaudit.audits.logo.rows import fold_columns, prediction_columns, with_columns, with_folds
+from shiftaudit.audits.logo.rows import fold_columns, prediction_columns, with_folds, with_results
 from shiftaudit.audits.logo.scoring import over_folds, tagged, unscored
 from shiftaudit.metrics.evaluator import evaluate
-from shiftaudit.metrics.notes import grouped_notes
+from shiftaudit.metrics.notes import grouped_notes, wrong_notes
 from shiftaudit.metrics.plan import Plan, input_of, scored_roles
 from shiftaudit.models.choosing import Chosen, candidate_columns
 from shiftaudit.models.loading import open_model
@@ -80,7 +80,7 @@ def _refitted(source: Source, targets: Targets, options: LogoOptions) -> Finding
                 table, label, labelled, rows.truth, labelled[found.rows], found.predictions
             )
             added.append((folding.name, {**fold_columns(folding, found.result), **predicted}))
-        return with_columns(table, added)
+        return with_results(table, added)
 
     results = [found.result for found in refits]
     inferred = {
@@ -114,8 +114,7 @@ def _from_table(
         mean = over_folds(rows, folding.grouping.codes, result.groups, plan.metrics[0])
         results.append(structs.replace(result, over_folds=mean))
         notes += grouped_notes(result, options)
-    if reading.counted_wrong:
-        notes.append(f"{counted(reading.counted_wrong, 'missing prediction')} counted as wrong.")
+    notes += wrong_notes(reading.counted_wrong)
     return Findings(
         result=Logo(basis=basis, targets=results),
         inputs=[input_of(table, reading.left_out)],

@@ -12,6 +12,7 @@ from shiftaudit.tables.arrays import decoded, from_numpy
 from shiftaudit.tables.predictions import Predictions
 from shiftaudit.tables.table import Table
 from shiftaudit.tables.usual_names import PRED_NAMES, SCORE_NAMES, is_class_score
+from shiftaudit.tables.writing import with_columns
 
 Columns = Mapping[str, pa.Array | pa.ChunkedArray]
 
@@ -49,25 +50,17 @@ def with_folds(
     table: Table, foldings: Sequence[Folding], results: Sequence[Generalisation]
 ) -> pa.Table:
     pairs = zip(foldings, results, strict=True)
-    return with_columns(table, [(each.name, fold_columns(each, result)) for each, result in pairs])
+    return with_results(table, [(each.name, fold_columns(each, result)) for each, result in pairs])
 
 
-def with_columns(table: Table, added: Sequence[tuple[str, Columns]]) -> pa.Table:
-    """Several targets' columns end in the target's name. The table's own make way for ours."""
+def with_results(table: Table, added: Sequence[tuple[str, Columns]]) -> pa.Table:
+    """Several targets' columns end in the target's name. The table's predictions make way."""
     ours = {
         name if len(added) == 1 else f"{name}_{target}": column
         for target, columns in added
         for name, column in columns.items()
     }
     predicts = any("y_pred" in columns for _, columns in added)
-
-    def renamed(name: str) -> str:
-        rival = name.casefold() in (*PRED_NAMES, *SCORE_NAMES) or is_class_score(name)
-        if name in ours or (predicts and rival):
-            name = f"input_{name}"
-            while name in table.names:
-                name = f"input_{name}"
-        return name
-
-    arrays = [*map(table.arrow, table.names), *ours.values()]
-    return pa.Table.from_arrays(arrays, [*map(renamed, table.names), *ours])
+    outputs = (*PRED_NAMES, *SCORE_NAMES)
+    rivals = [name for name in table.names if name.casefold() in outputs or is_class_score(name)]
+    return with_columns(table, ours, rivals if predicts else ())

@@ -9,7 +9,6 @@ import pyarrow as pa
 from shiftaudit.audits.ood.scoring import score_rows
 from shiftaudit.audits.pairs.answers import Answers, read_answers, unscored_notes
 from shiftaudit.audits.pairs.pair import Pair, read_pair
-from shiftaudit.audits.pairs.rows import with_columns
 from shiftaudit.metrics.catalogue import choose_metrics
 from shiftaudit.metrics.evaluator import evaluate
 from shiftaudit.metrics.notes import grouped_notes
@@ -24,6 +23,7 @@ from shiftaudit.stats.twosample import share_test
 from shiftaudit.tables.groupings import Grouping, read_grouping
 from shiftaudit.tables.predictions import Predictions
 from shiftaudit.tables.task import Task
+from shiftaudit.tables.writing import with_columns
 
 
 def run(options: OodOptions) -> Findings[Strangeness]:

@@ -13,6 +13,7 @@ from shiftaudit.audits.slices.menu import Menu
 from shiftaudit.audits.slices.search import MOST_RULES, beam_width, search
 from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.metrics.evaluator import measure, score
+from shiftaudit.metrics.notes import wrong_notes
 from shiftaudit.metrics.plan import Plan, input_of, scored_roles
 from shiftaudit.models.choosing import Chosen, candidate_columns, choose_features
 from shiftaudit.models.features import Feature
@@ -82,8 +83,7 @@ def run(options: SlicesOptions) -> Findings[Slices]:
         candidates=len(rules),
     )
     notes = [*source.notes, *plan.task.notes, *chosen.notes]
-    if reading.counted_wrong:
-        notes.append(f"{counted(reading.counted_wrong, 'missing prediction')} counted as wrong.")
+    notes += wrong_notes(reading.counted_wrong)
     if len(rules) >= MOST_RULES:
         notes.append(f"The search stops at {MOST_RULES} rules, so there may be more slices.")
     return Findings(
