@@ -19,7 +19,7 @@ from shiftaudit.options.compare import CompareOptions
 from shiftaudit.results.compare import Changes, ComparedModel, Comparison
 from shiftaudit.results.record import Findings, Input
 from shiftaudit.results.scores import Grouped
-from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.runtime.errors import InputError
 from shiftaudit.tables.bins import Edges, find_edges
 from shiftaudit.tables.groupings import grouping_columns
 from shiftaudit.tables.source import Source, open_source

@@ -10,7 +10,7 @@ from shiftaudit.metrics.streaming import Job, tally_source
 from shiftaudit.options.groups import GroupsOptions
 from shiftaudit.results.record import Findings, Input
 from shiftaudit.results.scores import Grouped
-from shiftaudit.runtime.errors import InputError, counted, listing
+from shiftaudit.runtime.errors import InputError, listing
 from shiftaudit.tables.bins import find_edges
 from shiftaudit.tables.groupings import grouping_columns
 from shiftaudit.tables.source import open_source

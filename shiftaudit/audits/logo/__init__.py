@@ -24,7 +24,7 @@ from shiftaudit.models.scoring import roles_of
 from shiftaudit.options.logo import LogoOptions
 from shiftaudit.results.logo import Basis, Logo
 from shiftaudit.results.record import Findings
-from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.runtime.errors import InputError
 from shiftaudit.tables.groupings import read_grouping
 from shiftaudit.tables.roles import Roles, find_roles
 from shiftaudit.tables.source import Source, open_source
