@@ -75,9 +75,13 @@ def undefined_score(reason: str) -> Score:
 
 def plain(values: Floats) -> list[float | None]:
     """Python numbers for a record, with `None` for NaN and the infinities."""
-    numbers = values.astype(object)
-    numbers[~np.isfinite(values)] = None
-    return list(numbers)
+    undefined = np.flatnonzero(~np.isfinite(values))
+    if len(undefined) == len(values):
+        return [None] * len(values)
+    numbers: list[float | None] = values.tolist()
+    for index in undefined.tolist():
+        numbers[index] = None
+    return numbers
 
 
 def _within(scale: Scale, value: Floats, bounds: Bounds) -> Bounds:

@@ -137,8 +137,10 @@ def _adjusted(grouping: MeasuredGrouping, name: str, mix: Mapping[Values, float]
 
 
 def _empty_combinations(grouping: MeasuredGrouping) -> list[Key]:
+    if len(grouping.columns) < 2 or len(grouping.values) > _MOST_COMBINATIONS:
+        return []
     levels = [dict.fromkeys(column) for column in zip(*grouping.values, strict=True)]
-    if len(levels) < 2 or prod(map(len, levels)) > _MOST_COMBINATIONS:
+    if prod(map(len, levels)) > _MOST_COMBINATIONS:
         return []
     present = set(grouping.values)
     return [

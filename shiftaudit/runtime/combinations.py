@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from shiftaudit.runtime.arrays import Floats, Ints
+from shiftaudit.runtime.arrays import Array, Floats, Ints
 
 _LARGEST_KEY = 2**62
 
@@ -14,14 +14,14 @@ class Cells:
     """The combinations of `keys` that occur, in sorted order."""
 
     def __init__(self, keys: Sequence[Ints]) -> None:
-        combined = keys[0].astype(np.intp)
+        combined: Array = keys[0].astype(np.intp)
         self._slots = int(keys[0].max(initial=0)) + 1
         # How to get the keys back: each step's radix, and the table that renumbered before it.
         steps: list[tuple[int, Ints | None]] = []
         for key in keys[1:]:
             size, renumbered = int(key.max(initial=0)) + 1, None
             if self._slots * size > _LARGEST_KEY:
-                renumbered, combined = np.unique(combined, return_inverse=True)
+                renumbered, combined = _distinct(combined)
                 self._slots = len(renumbered)
             combined *= size
             combined += key
@@ -36,9 +36,8 @@ class Cells:
             self._used = present = np.flatnonzero(rows)
             self.rows: Ints = rows[present]
         else:
-            present, self._slot_of_row, self.rows = np.unique(
-                combined, return_inverse=True, return_counts=True
-            )
+            present, self._slot_of_row = _distinct(combined)
+            self.rows = np.bincount(self._slot_of_row)
             self._slots, self._used = len(present), slice(None)
         self.count = len(present)
         self.keys: list[Ints] = []
@@ -63,3 +62,19 @@ class Cells:
             return self.rows.astype(float)
         totals = np.bincount(self._slot_of_row, values, minlength=self._slots)
         return totals[self._used].astype(float, copy=False)
+
+
+def _distinct(keys: Array) -> tuple[Array, Array]:
+    """`np.unique` with its inverse, which spends most of its time on an argsort."""
+    shift = len(keys).bit_length()
+    if int(keys.max()) << shift >= _LARGEST_KEY:
+        return np.unique(keys, return_inverse=True)
+    # Sorting the keys with their positions attached is several times quicker.
+    tagged = keys << shift
+    tagged += np.arange(len(keys))
+    tagged.sort()
+    ordered = tagged >> shift
+    begins = np.append(True, ordered[1:] != ordered[:-1])
+    inverse = np.empty(len(keys), np.intp)
+    inverse[tagged & (2**shift - 1)] = np.cumsum(begins) - 1
+    return ordered[begins], inverse

@@ -1,6 +1,6 @@
 """Rows as integer group codes, with the values that each group stands for."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self, TypeAlias
@@ -139,9 +139,8 @@ def _refuse_fractions(column: str, texts: Sequence[str | None], count: int) -> N
 
 def spelling_notes(column: str, values: Iterable[str | None]) -> list[str]:
     """Names the values that differ only by letter case, which stay separate groups."""
-    spellings = defaultdict(list)
-    for text in dict.fromkeys(values):
-        spellings[text and text.casefold()].append(text)
-    alike = sorted(str(text) for texts in spellings.values() if len(texts) > 1 for text in texts)
+    texts = list(filter(None, set(values)))
+    spellings = Counter(map(str.casefold, texts))
+    alike = sorted(text for text in texts if spellings[text.casefold()] > 1)
     note = f"Values of {column!r} that differ only by letter case are separate groups"
     return [f"{note}: {listing(alike)}."] if alike else []
