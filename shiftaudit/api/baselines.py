@@ -10,6 +10,7 @@ import msgspec
 from shiftaudit.api.report import Report
 from shiftaudit.options.base import Options
 from shiftaudit.options.gating import BaselineOptions
+from shiftaudit.options.kinds import several
 from shiftaudit.options.scoring import RankOptions
 from shiftaudit.results.record import Record
 from shiftaudit.results.storage import from_json, read_record
@@ -19,6 +20,8 @@ Own = TypeVar("Own", bound=Options)
 
 #: Settings under which the same metric's name stands for another quantity.
 _DEFINING = ("task", "positive", "bin_edges")
+#: Settings that may change for good reason, but can move the scores by themselves.
+_MOVING = ("label", "value", "weight", "where", "threshold", "missing_pred", "repeat_column")
 
 
 def load_baseline(
@@ -68,15 +71,37 @@ def with_baseline_bins(options: Own, baseline: Record[Any] | None) -> Own:
     return options.replace(bins=edges) if same else options
 
 
-def check_settings(settings: Mapping[str, Any], baseline: Record[Any]) -> None:
+def compare_settings(settings: Mapping[str, Any], baseline: Record[Any]) -> list[str]:
+    """Refuse a baseline that measured something else, and note the lesser differences."""
+
+    def difference(name: str) -> str:
+        flag = "--" + name.replace("_edges", "s").replace("_", "-")
+        before, now = (
+            f"{flag} {_typed(each[name])}" if name in each else f"no {flag}"
+            for each in (baseline.settings, settings)
+        )
+        return f"The baseline was made with {before}, and this run with {now}."
+
     for name in _DEFINING:
         now, before = settings.get(name), baseline.settings.get(name)
         if name == "positive":
             from shiftaudit.tables.classes import loosely
 
-            now, before = ({loosely(str(x)) for x in each or ()} for each in (now, before))
+            now, before = ({loosely(str(x)) for x in several(each or ())} for each in (now, before))
+        if name == "bin_edges" and isinstance(now, dict) and isinstance(before, dict):
+            now, before = ({c.casefold(): e for c, e in each.items()} for each in (now, before))
         if now != before and (name == "bin_edges" or (now and before)):
             raise InputError(
-                f"The baseline was made with {name} {baseline.settings.get(name)}, and this run "
-                f"has {settings.get(name)}. Run with the same options, or make a new baseline."
+                f"{difference(name)} Run with the same options, or make a new baseline."
             )
+    return [
+        f"{difference(name)} That alone can move the scores."
+        for name in _MOVING
+        if _typed(settings.get(name)).casefold() != _typed(baseline.settings.get(name)).casefold()
+    ]
+
+
+def _typed(setting: object) -> str:
+    if isinstance(setting, Mapping):
+        return " ".join(f"{name}={_typed(value)}" for name, value in setting.items())
+    return ",".join(f"{x:.12g}" if isinstance(x, float) else str(x) for x in several(setting))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, Protocol, TypeVar
 
-from shiftaudit.api.baselines import check_settings, load_baseline, with_baseline_bins
+from shiftaudit.api.baselines import compare_settings, load_baseline, with_baseline_bins
 from shiftaudit.api.outputs import check_outputs
 from shiftaudit.api.report import Report
 from shiftaudit.api.settings import settings_of
@@ -48,7 +48,7 @@ class Audit(Generic[Own, Result]):
         findings = self.find(with_baseline_bins(options, baseline))
         settings = settings_of(options, findings.inferred)
         if baseline is not None:
-            check_settings(settings, baseline)
+            baseline_notes += compare_settings(settings, baseline)
         gates = self.judge(findings.result, None if baseline is None else baseline.result, options)
         record = Record(
             schema=SCHEMA_VERSION,
@@ -71,7 +71,10 @@ class Audit(Generic[Own, Result]):
         return report
 
     def report(self, record: Record[Result]) -> Report[Result]:
-        return Report(record, lambda: [self.page(record)])
+        return Report(record, partial(self._pages, record))
+
+    def _pages(self, record: Record[Result]) -> list[Page]:
+        return [self.page(record)]
 
     def page(self, record: Record[Result]) -> Page:
         return page(record, self.view(record), partial(self.tidy, record.result))

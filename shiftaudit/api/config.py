@@ -1,12 +1,13 @@
 """Defaults from `shiftaudit.toml`, or from `[tool.shiftaudit]` in `pyproject.toml`."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from shiftaudit.api.registry import AUDITS, COMMANDS, load_command
+from shiftaudit.options.gating import GATES
 from shiftaudit.options.kinds import Option
 from shiftaudit.runtime.errors import InputError, suggestion
 
@@ -28,9 +29,12 @@ class Config:
         """The named file, or else the one in the current folder, if any."""
         candidates = [Path("shiftaudit.toml"), Path("pyproject.toml")]
         for path in [Path(named)] if named else filter(Path.is_file, candidates):
-            table = _read(path)
-            if path.name == "pyproject.toml" or "tool" in table:
-                table = table.get("tool", {}).get("shiftaudit")
+            table: Any = _read(path)
+            tools = table.get("tool", {})
+            # In our own file, keys beside [tool.shiftaudit] would be passed over unseen.
+            is_nested = "tool" in table and (path.name != "shiftaudit.toml" or len(table) == 1)
+            if isinstance(tools, dict) and (is_nested or path.name == "pyproject.toml"):
+                table = tools.get("shiftaudit")
             if table is None and named:
                 raise InputError(f"{path} has no [tool.shiftaudit] table.")
             if table is not None:
@@ -42,12 +46,13 @@ class Config:
         if not isinstance(table, dict):
             raise InputError(f"{path}: tool.shiftaudit must be a table.")
         shared, sections = {}, {}
+        _require_once(path, table)
         for key, value in table.items():
             tables = value if isinstance(value, list) else [value]
             if key in COMMANDS and all(isinstance(each, dict) for each in tables):
                 sections[key] = [_section(path, key, each) for each in tables]
             else:
-                _require_shared(path, key)
+                _shared_option(path, key)
                 shared[key] = value
         return cls(path, shared, sections)
 
@@ -65,6 +70,16 @@ class Config:
             if (name := _option_name(key, declared))
         }
 
+    def idle_gates(self, commands: Iterable[str]) -> list[str]:
+        """The top-level keys that set a gate which none of these commands has."""
+        own = [load_command(command).options.declared() for command in (*commands, "check")]
+        return [
+            key
+            for key in self.shared
+            if not any(_option_name(key, declared) for declared in own)
+            and _shared_option(self.path, key).panel == GATES
+        ]
+
 
 def _read(path: Path) -> Settings:
     try:
@@ -80,12 +95,19 @@ def _option_name(key: str, declared: Mapping[str, object]) -> str | None:
     return next((known for known in (name, f"{name}_") if known in declared), None)
 
 
-def _require_shared(path: Path, key: str) -> None:
+def _require_once(path: Path, table: Settings) -> None:
+    for key in table:
+        if (twin := key.replace("-", "_")) != key and twin in table:
+            raise InputError(f"{path} has both {key!r} and {twin!r}. Keep one.")
+
+
+def _shared_option(path: Path | None, key: str) -> Option[Any, Any]:
     known = list(COMMANDS)
     for command in COMMANDS:
         declared = load_command(command).options.declared()
-        if _option_name(key, declared):
-            return
+        if name := _option_name(key, declared):
+            option: Option[Any, Any] = declared[name]
+            return option
         known += declared
     raise InputError(f"{path} has an unknown key, {key!r}.{suggestion(key, known)}")
 
@@ -93,10 +115,13 @@ def _require_shared(path: Path, key: str) -> None:
 def _section(path: Path, command: str, table: Settings) -> Settings:
     """The table under its options' names. Values are checked only when they are used."""
     declared, settings = load_command(command).options.declared(), {}
+    _require_once(path, table)
     for key, value in table.items():
         name = key if key == NAME and command in AUDITS else _option_name(key, declared)
         if name is None:
             hint = suggestion(key, declared)
+            if isinstance(value, dict) and command in AUDITS:
+                hint += f' For several audits, write [[{command}]] above each, with name = "{key}".'
             raise InputError(f"{path} has an unknown key, {key!r}, in [{command}].{hint}")
         settings[name] = value
     return settings

@@ -43,6 +43,11 @@ def listed_audits(options: CheckOptions) -> list[Listed]:
     ]
     if not sections:
         raise InputError(f"{config.path} lists no audit. Add one, such as {_EXAMPLE}.")
+    if idle := config.idle_gates(command for command, _ in sections):
+        raise InputError(
+            f"{config.path} sets {listing(idle)} at the top, but none of its audits has such a "
+            "gate, so it could never fail. Add the audit that it is meant for, or remove it."
+        )
     names = _names(sections, config)
     known = dict.fromkeys([*names, *(command for command, _ in sections)])
     for name in options.only:

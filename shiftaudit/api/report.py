@@ -1,5 +1,6 @@
 """The result that users hold."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from shiftaudit.render import formats
 from shiftaudit.render.common import tidy_rows, visible
+from shiftaudit.results.check import Combined
 from shiftaudit.results.record import Gate, Record
 from shiftaudit.results.storage import to_builtins, to_json
 from shiftaudit.runtime.errors import InputError
@@ -49,15 +51,24 @@ class Report(Generic[Result]):
     def exit_code(self) -> int:
         return int(not self.passed) if self._exit_code is None else self._exit_code
 
+    def __bool__(self) -> bool:
+        """So that `assert report` cannot pass on a failed gate."""
+        return self.passed
+
     def assert_passed(self) -> None:
         """Fail a test, with the whole report as its message, unless every gate held."""
         __tracebackhide__ = True
-        if not self.gates:
+        if not (self.gates or self._awaits_baseline):
             raise AssertionError(
                 "No gate was set, so nothing was tested. Give one, as fail_under=."
             )
         if failed := [f"{gate.name}: {gate.reason}" for gate in self.gates if not gate.passed]:
             raise AssertionError(f"{visible(' '.join(failed))}\n\n{self!r}")
+
+    @property
+    def _awaits_baseline(self) -> bool:
+        records = self.result.reports if isinstance(self.result, Combined) else [self.record]
+        return any(record.settings.get("baseline_optional") for record in records)
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON report."""
@@ -75,7 +86,7 @@ class Report(Generic[Result]):
         extension = check_extension(path)
         is_json = extension == ".json"
         content = to_json(self.record) if is_json else formats.render(self.pages(), extension)
-        write_atomically(path, content)
+        write_atomically(os.path.expanduser(path), content)  # noqa: PTH111 (it may raise)
 
     def __repr__(self) -> str:
         from shiftaudit.render.terminal import as_text

@@ -21,6 +21,11 @@ class Judged:
     value: float
     badness: float
 
+    def margin(self, scale: Scale, to_better: bool) -> float:
+        """How far the interval reaches on its better side, or on its worse."""
+        end = self.score.high if scale.improves_upward(self.value) == to_better else self.score.low
+        return math.inf if end is None else abs(end - self.value)
+
 
 @dataclass(frozen=True, slots=True)
 class Field:

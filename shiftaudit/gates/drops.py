@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from shiftaudit.gates.common import (
     Field,
     Judged,
@@ -14,6 +16,7 @@ from shiftaudit.gates.common import (
     verdict,
 )
 from shiftaudit.options.gating import DropOptions
+from shiftaudit.options.scoring import ScoreOptions
 from shiftaudit.results.exclusions import Exclusions
 from shiftaudit.results.record import Gate
 from shiftaudit.results.scores import Grouped, Identity, Scale, identity, key_text
@@ -50,6 +53,7 @@ def drop_gates(
     `p_values` replaces the unpaired tests, for results that were measured on the same rows.
     """
     metric, scale = now.primary, now.scales[now.primary]
+    before = _named_alike(before, now)
     _require_comparable(now, before)
     require_direction("A gate on a drop", metric, scale)
     limits = {"max-drop": options.max_drop or 0.0}
@@ -59,21 +63,44 @@ def drop_gates(
         require_reachable(f"--{name}", allowed, metric, scale)
 
     field = Field.of(now)
-    earlier, problems = _earlier(now, before, options, baseline)
+    earlier, problems, remark = _earlier(now, before, options, baseline)
     problems = [*field.problems, *problems]
     if not (field.groups and earlier):
         return [verdict(name, problems, "") for name in limits]
+    is_clustered = isinstance(options, ScoreOptions) and options.cluster
+    sizes = (group.score.n_effective or math.inf for group in field.groups)
+    if options.beyond_noise and is_clustered and max(sizes) <= 1:
+        problems.append(
+            "Every group is a single cluster, so --beyond-noise would excuse any drop. "
+            "Leave it out, or use smaller clusters."
+        )
     changes = _changes(field.groups, earlier, scale, p_values)
     new = [key_text(change.now.key) for change in changes if change.is_new]
-    remark = f" New, and held to the worst of {baseline}: {some(new)}." if new else ""
+    remark += f" New, and held to the worst of {baseline}: {some(new)}." if new else ""
 
     gates = []
     for name, allowed in limits.items():
         reference = earlier[0] if name == "max-drop" else None
         failed, text = _judge(changes, reference, allowed, options.beyond_noise, metric)
+        if failed and name == "max-drop" and options.max_drop is None:
+            text += " To allow a drop, set --max-drop."
         text += remark
         gates.append(verdict(name, [*([text] if failed else []), *problems], text))
     return gates
+
+
+def _named_alike(before: Grouped, now: Grouped) -> Grouped:
+    """A header's letter case may have changed since the baseline was made."""
+    columns = {column for grouping in now.groupings for column in grouping}
+    if all(columns.issuperset(grouping) for grouping in before.groupings):
+        return before
+    folded = {column.casefold(): column for column in columns}
+
+    def name(column: str) -> str:
+        return column if column in columns else folded.get(column.casefold(), column)
+
+    groups = [replace(g, key={name(c): value for c, value in g.key.items()}) for g in before.groups]
+    return replace(before, groups=groups, groupings=[list(map(name, g)) for g in before.groupings])
 
 
 def _require_comparable(now: Grouped, before: Grouped) -> None:
@@ -92,12 +119,12 @@ def _require_comparable(now: Grouped, before: Grouped) -> None:
 
 def _earlier(
     now: Grouped, before: Grouped, options: DropOptions, baseline: str
-) -> tuple[Sequence[Judged], list[str]]:
-    """The baseline's groups under today's exclusions, worst first, and what is amiss with them."""
+) -> tuple[Sequence[Judged], list[str], str]:
+    """The baseline's groups under today's exclusions, worst first; what is amiss; a remark."""
     columns = {column for grouping in now.groupings for column in grouping}
     exclusions = Exclusions.of(options, columns)
     today = {identity(group.key): group for group in now.groups}
-    kept, lost = [], []
+    kept, lost, lapsed = [], [], []
     for group in before.groups:
         successor = today.get(identity(group.key))
         if exclusions.reason(group.key, group, now.primary, before.runs):
@@ -106,6 +133,8 @@ def _earlier(
             lost.append(key_text(group.key))
         if successor is None or successor.excluded is None:
             kept.append(group)
+        else:
+            lapsed.append(f"{key_text(group.key)} ({successor.excluded})")
     earlier, problems = Field.of(before, kept).groups, []
     if lost:
         problems.append(
@@ -114,7 +143,7 @@ def _earlier(
         )
     if not earlier:
         problems.append(f"No group of {baseline} is left to compare with.")
-    return earlier, problems
+    return earlier, problems, f" No longer judged: {some(lapsed)}." if lapsed else ""
 
 
 def _changes(
@@ -141,13 +170,10 @@ def _unpaired(pairs: Sequence[tuple[Judged, Judged]], scale: Scale) -> list[floa
     from shiftaudit.stats.differences import one_sided_p_values
     from shiftaudit.stats.multiplicity import holm
 
-    def arm(group: Judged, to_better: bool) -> float:
-        upward = scale.improves_upward(group.value) == to_better
-        end = group.score.high if upward else group.score.low
-        return math.inf if end is None else abs(end - group.value)
-
     drops = np.array([now.badness - before.badness for now, before in pairs])
-    margins = np.array([[arm(now, True), arm(before, False)] for now, before in pairs])
+    margins = np.array(
+        [[now.margin(scale, True), before.margin(scale, False)] for now, before in pairs]
+    )
     dfs = np.array([[group.score.df or math.inf for group in pair] for pair in pairs])
     adjusted: list[float] = holm(one_sided_p_values(drops, margins.T, dfs.T)).tolist()
     return adjusted

@@ -99,14 +99,26 @@ def noise_sentence(worst: Score, limit: Limit) -> str:
 
 def _gap_gate(grouped: Grouped, allowed: float) -> Gate:
     field, metric = Field.of(grouped), grouped.primary
-    require_reachable("--max-gap", allowed, metric, grouped.scales[metric])
-    if not field.groups:
-        return verdict("max-gap", field.problems, "")
+    scale = grouped.scales[metric]
+    require_reachable("--max-gap", allowed, metric, scale)
+    if len(field.groups) < 2:
+        alone = [
+            f"A gap needs two groups, and only {key_text(g.key)} is left." for g in field.groups
+        ]
+        return verdict("max-gap", [*field.problems, *alone], "")
     worst, best = field.groups[0], field.groups[-1]
+    size = " in size" if scale.direction == "zero" else ""
     gap, limit = distinctly(worst.badness - best.badness, allowed)
     found = (
         f"{metric} runs from {number(worst.value)} ({key_text(worst.key)}) to "
-        f"{number(best.value)} ({key_text(best.key)}), a gap of {gap}; {limit} is allowed."
+        f"{number(best.value)} ({key_text(best.key)}), a gap of {gap}{size}; {limit} is allowed."
     )
-    too_wide = exceeds(worst.badness, best.badness + allowed)
-    return verdict("max-gap", [*([found] if too_wide else []), *field.problems], found)
+    if not exceeds(worst.badness, best.badness + allowed):
+        return verdict("max-gap", field.problems, found)
+    least = worst.badness - worst.margin(scale, True) - best.badness - best.margin(scale, False)
+    noise = (
+        "Even their 95% intervals are further apart than that."
+        if least > allowed
+        else "Sampling noise could explain it."
+    )
+    return verdict("max-gap", [found, noise, *field.problems], found)

@@ -1,5 +1,8 @@
 """Options that turn an audit into a pass or a fail."""
 
+from collections.abc import Mapping
+from typing import Any, Self
+
 from shiftaudit.options.kinds import Flag, OptionalNumber, Thing
 from shiftaudit.options.scoring import RankOptions
 
@@ -13,6 +16,12 @@ class LimitOptions(RankOptions):
     fail_over: OptionalNumber = OptionalNumber(
         "Fail if the worst group's error is over this.", panel=GATES
     )
+
+    @classmethod
+    def layered(cls, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> Self:
+        """No metric has both limits, so either one replaces the config's."""
+        limits = dict.fromkeys(("fail_under", "fail_over"))
+        return super().layered({**defaults, **limits} if limits.keys() & given else defaults, given)
 
 
 class GapOptions(LimitOptions):

@@ -56,25 +56,39 @@ class Option(Generic[Given, Value]):
     def read(self, given: object) -> Any:
         given = self.default if given is None else given
         if self.repeatable:
-            return tuple(self.check(item) for item in self.split(given))
-        return None if given is None else self.check(given)
+            return tuple(map(self._read_one, self.split(given)))
+        return None if given is None else self._read_one(given)
+
+    def _read_one(self, given: object) -> object:
+        """No shell expands the `~` in a config or a Python call."""
+        value = self.check(given)
+        is_home = self.file and isinstance(value, str | os.PathLike) and str(value).startswith("~")
+        return os.path.expanduser(str(value)) if is_home else value  # noqa: PTH111 (it may raise)
 
     def split(self, given: object) -> Iterable[object]:
         if given is None:
             return ()
-        return given if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
+        return several(given)
 
     def check(self, given: object) -> object:
         return given
 
     def refuse(self, given: object, wanted: str) -> InputError:
-        return InputError(f"{self.flag} takes {wanted}, not {given!r}.")
+        shown = f"a {type(given).__name__}" if _is_array(given) else repr(given)
+        return InputError(f"{self.flag} takes {wanted}, not {shown}.")
+
+
+def _is_array(given: object) -> bool:
+    return bool(getattr(given, "shape", ()))
 
 
 class _Textual(Option[Given, Value]):
     def check(self, given: object) -> str:
-        if not isinstance(given, str | Real | os.PathLike):
-            raise self.refuse(given, "text")
+        if not isinstance(given, str | Real | os.PathLike) and getattr(given, "shape", None) != ():
+            names_column = self.metavar in ("COLUMN", "COLUMNS")
+            raise self.refuse(
+                given, "the name of one of the table's columns" if names_column else "text"
+            )
         text = os.fspath(given) if isinstance(given, os.PathLike) else str(given)
         if self.choices and text not in self.choices:
             known = listing(self.choices, limit=30)
@@ -114,9 +128,19 @@ class Choice(_Textual[str, str]):
 
 
 class Texts(_Textual[Scalar | Sequence[Scalar], tuple[str, ...]]):
-    """A repeatable option."""
+    """A repeatable option. Choices may also be joined by commas."""
 
     repeatable = True
+    comma_splits: ClassVar[bool] = False
+
+    def split(self, given: object) -> Iterable[object]:
+        # Left whole to be refused, or a dict would be taken for its keys, a Series for its cells.
+        is_whole = isinstance(given, Mapping) or hasattr(given, "iloc")
+        for item in (given,) if is_whole else super().split(given):
+            if isinstance(item, str) and (self.choices or self.comma_splits):
+                yield from map(str.strip, item.split(","))
+            else:
+                yield item
 
 
 class Pairs(_Textual[Scalar | Sequence[Scalar] | Mapping[str, Any], tuple[str, ...]]):
@@ -189,6 +213,11 @@ class Things(Option[object, tuple[Any, ...]]):
         if given is None:
             return ()
         return given if isinstance(given, list | tuple) else (given,)
+
+
+def several(given: object) -> Iterable[object]:
+    """The items of a collection, or else the one thing given."""
+    return given if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
 
 
 def split_pair(text: str, flag: str, example: str) -> tuple[str, str]:

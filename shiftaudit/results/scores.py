@@ -36,7 +36,7 @@ class Worst(Score, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     key: Key | None
 
 
-class Scored(msgspec.Struct, frozen=True, kw_only=True):
+class Scored(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     n: int
     metrics: dict[str, Score]
 

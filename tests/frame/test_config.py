@@ -51,3 +51,34 @@ def test_a_faulty_config_is_named(cli, text, message):
     assert run.code == 2
     assert "shiftaudit.toml" in run.err
     assert message in run.err
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("[groups]\nby = 'g'\nfail-under = 0.8\nfail_under = 0.1", "Keep one"),
+        ("fail_under = 0.8\n[tool.shiftaudit.groups]\nby = 'g'", "unknown key, 'tool'"),
+        ("tool = 5", "unknown key, 'tool'"),
+        ("fail_under = 0.8\n[shift]\nsplit = 'g'", "none of its audits has such a gate"),
+        ("[groups.devices]\nby = 'g'", "write [[groups]]"),
+    ],
+)
+def test_no_gate_in_a_config_is_passed_over(cli, text, message):
+    Path("shiftaudit.toml").write_text(text)
+    run = cli("check", with_accuracies(a=0.7))
+    assert run.code == 2
+    assert message in run.err
+
+
+def test_a_ceiling_on_the_command_line_replaces_the_configs_floor(cli):
+    with_accuracies(a=0.7)
+    Path("shiftaudit.toml").write_text(SETTINGS.format(""))
+    run = cli("groups", "--metric", "fnr", "--fail-over", 0.5, "--json")
+    assert [(gate["name"], gate["passed"]) for gate in run.json["gates"]] == [("fail-over", True)]
+
+
+def test_a_path_may_start_from_the_home_folder(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    shiftaudit.groups(with_accuracies(a=0.9), by="g", output="~/main.json")
+    Path("shiftaudit.toml").write_text("baseline = '~/main.json'\nbaseline_optional = true")
+    assert cli("groups", with_accuracies(a=0.7), "--by", "g").code == 1

@@ -174,3 +174,62 @@ def test_quantile_bins_keep_the_baselines_edges():
     now = shiftaudit.groups(table(1), by="x", bins="x=q4", baseline=before)
     assert now.passed
     assert [g.key for g in now.result.groups] == [g.key for g in before.result.groups]
+
+
+def test_a_gap_needs_two_groups():
+    [gate] = audit({"a": 0.9, "b": 0.1}, max_gap=0.05, ignore_group="g=b").gates
+    assert not gate.passed
+    assert "only g=a is left" in gate.reason
+
+
+@pytest.mark.parametrize(("rows", "words"), [(20, "could explain"), (2000, "further apart")])
+def test_a_wide_gap_says_whether_noise_could_explain_it(rows, words):
+    assert words in audit({"a": 0.9, "b": 0.7}, rows, max_gap=0.1).gates[0].reason
+
+
+def test_beyond_noise_fails_where_it_could_excuse_any_drop():
+    before, now = {"a": 0.9, "b": 0.9}, {"a": 0.9, "b": 0.2}
+    audit(before, cluster="g", output="main.json")
+    [gate] = audit(now, cluster="g", baseline="main.json", beyond_noise=True).gates
+    assert not gate.passed
+    assert "single cluster" in gate.reason
+
+
+def test_a_group_that_has_shrunk_out_of_the_gate_is_named():
+    before = audit({"a": 1, "b": 1})
+    now = write_csv(g="a,a,b", y="1,1,1", pred="1,1,0")
+    [gate] = shiftaudit.groups(now, by="g", baseline=before, min_size=2).gates
+    assert gate.passed
+    assert "No longer judged: g=b (--min-size)" in gate.reason
+
+
+def test_a_baseline_outlives_a_change_of_the_headers_letter_case():
+    options = {"by": "age", "bins": "age=q2"}
+    before = shiftaudit.groups(write_csv(age="1,2", y="1,1", pred="1,1"), **options)
+    now = shiftaudit.groups(write_csv(AGE="1,2", Y="1,1", PRED="1,0"), baseline=before, **options)
+    assert "to 0.000 (AGE=(1, inf))" in now.gates[0].reason
+    assert now.notes == []
+
+
+def test_settings_that_differ_from_the_baselines_are_noted():
+    before = audit({"a": 1, "b": 1})
+    notes = audit({"a": 1, "b": 1}, baseline=before, weight="pred", pred="pred").notes
+    assert "made with no --weight, and this run with --weight pred" in notes[0]
+
+
+def test_a_baseline_with_damaged_settings_is_refused():
+    before = audit({"a": 1}).to_dict()
+    before["settings"]["positive"] = 3
+    with pytest.raises(InputError, match="made with --positive 3"):
+        audit({"a": 1}, baseline=before)
+
+
+def test_a_report_is_false_when_a_gate_failed():
+    assert audit({"a": 0.9}, fail_under=0.8)
+    assert not audit({"a": 0.7}, fail_under=0.8)
+
+
+def test_a_first_run_with_an_optional_baseline_passes_a_test():
+    audit({"a": 0.9}, baseline="main.json", baseline_optional=True).assert_passed()
+    with pytest.raises(AssertionError, match="No gate was set"):
+        audit({"a": 0.9}).assert_passed()
