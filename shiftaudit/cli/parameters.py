@@ -28,7 +28,7 @@ def parameters(options: type[Options]) -> list[click.Parameter]:
         found.append(click.Argument([_TABLES], nargs=-1, metavar=metavar, type=_path()))
     rest = sorted(declared, key=lambda name: declared[name].panel == OUTPUT)
     for name in dict.fromkeys([*options.essentials, *rest]):
-        if name not in tables:
+        if name not in list(tables)[:1]:
             panel = "Main options" if name in options.essentials else declared[name].panel
             found.append(_flag(name, declared[name], panel))
     json = PanelOption(["--json"], OUTPUT, is_flag=True, help="Print the JSON report alone.")
@@ -49,7 +49,7 @@ def given_options(options: type[Options], parsed: Mapping[str, Any]) -> dict[str
             given[name] = typed
     if paths := list(parsed.get(_TABLES, ())):
         first, *second = options.tables()
-        if second and len(paths) > 1:
+        if second and len(paths) > 1 and second[0] not in given:
             given[second[0]] = paths.pop()
         given[first] = paths
     return given

@@ -1,7 +1,9 @@
 """Options that say where the table is and how to read it."""
 
+from collections.abc import Iterable, Mapping
+
 from shiftaudit.options.base import Options
-from shiftaudit.options.kinds import Text, Texts, Things
+from shiftaudit.options.kinds import Pairs, Text, Texts, Things, several
 
 READING = "Reading the table"
 
@@ -23,6 +25,25 @@ class _DecimalMark(Text):
         return super().check(given)
 
 
+class _MissingMarks(Pairs):
+    def split(self, given: object) -> Iterable[object]:
+        if not isinstance(given, Mapping):
+            return super().split(given)
+        return [f"{column}={mark}" for column, marks in given.items() for mark in several(marks)]
+
+
+class _Respellings(Pairs):
+    def split(self, given: object) -> Iterable[object]:
+        if not isinstance(given, Mapping):
+            yield from super().split(given)
+            return
+        for name, new in given.items():
+            if isinstance(new, Mapping):
+                yield from (f"{name}: {rule}" for rule in self.split(new))
+            else:
+                yield f"{name} -> {new}"
+
+
 class ReadOptions(Options):
     data: Things = Things(
         "The table: a file, several files to stack, a folder of Parquet parts, or - for stdin. "
@@ -39,12 +60,12 @@ class ReadOptions(Options):
         metavar="NAMES",
         panel=READING,
     )
-    na: Texts = Texts(
+    na: Pairs = _MissingMarks(
         "A value that means missing, such as ? or -200, or chol=0 for one column; repeatable.",
         metavar="VALUE",
         panel=READING,
     )
-    relabel: Texts = Texts(
+    relabel: Pairs = _Respellings(
         "Respell a label and prediction, as in '>50K. -> >50K', or a value of any column, "
         "as in 'site: N -> north'; repeatable.",
         metavar="OLD->NEW",

@@ -1,10 +1,47 @@
 """Options that say which columns are scored, by what, and in which groups."""
 
-from shiftaudit.options.kinds import Choice, Count, Flag, OptionalNumber, Pairs, Text, Texts
+from collections.abc import Iterable, Mapping
+from itertools import product
+
+from shiftaudit.options.kinds import (
+    Choice,
+    Count,
+    Flag,
+    OptionalNumber,
+    Pairs,
+    Text,
+    Texts,
+    several,
+)
 from shiftaudit.options.reading import ReadOptions
 
 COLUMNS = "Columns and task"
 GROUPS = "Groups"
+
+
+class _Metrics(Texts):
+    comma_splits = True
+
+
+class _Groupings(Texts):
+    def check(self, given: object) -> str:
+        """A list within the list crosses its columns."""
+        columns = given if isinstance(given, list | tuple) else (given,)
+        return ",".join(map(super().check, columns))
+
+
+class _GroupKeys(Pairs):
+    def split(self, given: object) -> Iterable[object]:
+        """A dict is a group's key, as results hold it. A list of values names a group for each."""
+        for key in (given,) if isinstance(given, Mapping) else super().split(given):
+            if not isinstance(key, Mapping):
+                yield key
+            elif key:
+                parts = [
+                    [f"{column}={'' if value is None else value}" for value in several(values)]
+                    for column, values in key.items()
+                ]
+                yield from map(",".join, product(*parts))
 
 
 class ScoreOptions(ReadOptions):
@@ -23,7 +60,7 @@ class ScoreOptions(ReadOptions):
         metavar="COLUMN",
         panel=COLUMNS,
     )
-    metric: Texts = Texts(
+    metric: Texts = _Metrics(
         "What to measure; repeatable. The first ranks the groups and is what gates read. "
         "Default: accuracy, or rmse for regression, with a few companions.",
         metavar="NAME",
@@ -100,7 +137,7 @@ class RankOptions(ReadOptions):
         metavar="ROWS",
         panel=GROUPS,
     )
-    ignore_group: Pairs = Pairs(
+    ignore_group: Pairs = _GroupKeys(
         "Leave this group out of the ranking and the gates; repeatable.",
         metavar="COLUMN=VALUE",
         panel=GROUPS,
@@ -112,7 +149,7 @@ class RankOptions(ReadOptions):
 
 
 class GroupOptions(RankOptions):
-    by: Texts = Texts(
+    by: Texts = _Groupings(
         "Column to group by. A comma crosses columns (--by a,b); "
         "repeating gives separate groupings (--by a --by b).",
         metavar="COLUMNS",

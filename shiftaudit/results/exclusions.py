@@ -49,6 +49,8 @@ def parse_key(text: str, columns: Collection[str], flag: str) -> Key:
                 f"{flag} names the column {name!r}, but the groups are made of "
                 f"{listing(columns) or 'no column'}."
             )
+        if matches[0] in key:
+            raise InputError(f"{flag} {text} names {name!r} twice. Repeat {flag} for each group.")
         key[matches[0]] = None if value in ("", MISSING) else value
     return key
 

@@ -31,6 +31,7 @@ def classification_task(survey: Survey, roles: Roles, options: ScoreOptions) -> 
     positive = classes.identities(options.positive)
     _check_overlap(classes, labelled, predicted, positive, roles, options)
     if options.task != "multiclass":
+        _check_words(labelled, predicted - positive, survey)
         _check_files(classes, survey, positive)
     seen = labelled | predicted
     score_classes, unusable = _score_classes(classes, seen, survey, roles, options)
@@ -54,6 +55,8 @@ def classification_task(survey: Survey, roles: Roles, options: ScoreOptions) -> 
     is_binary = bool(positive) or (len(seen) <= 2 and options.task != "multiclass")
     if is_binary and pair:
         positive, seen = positive or {pair[1]}, set(pair)
+    if len(roles.score) == 1 and not (score_classes or unusable):
+        notes += _polarity_notes(classes, roles.score[0], seen, positive)
     if positive:
         sides = [classes.shown(seen - positive), classes.shown(positive)]
         names = [" or ".join(side) if 0 < len(side) <= 3 else "other" for side in sides]
@@ -77,6 +80,19 @@ def classification_task(survey: Survey, roles: Roles, options: ScoreOptions) -> 
     return _with_scores(task, survey, roles, options, unusable)
 
 
+def _polarity_notes(classes: Classes, score: str, seen: set[str], positive: set[str]) -> list[str]:
+    """A lone score belongs to the positive class, though its name or custom may say otherwise."""
+    named, pair = classes.identity(score.rpartition("_")[2]), pair_holding(seen)
+    likely = named if named in seen else pair[1] if pair else None
+    if not positive or likely is None or likely in positive:
+        return []
+    own, other = (listing(classes.shown(side)) for side in (positive, [likely]))
+    return [
+        f"{score!r} is read as the score of the positive class, {own}. If it is that of {other}, "
+        "whatever is made from it is reversed: set --positive to match."
+    ]
+
+
 def _check_overlap(
     classes: Classes,
     labelled: set[str],
@@ -90,15 +106,26 @@ def _check_overlap(
         return
     if positive & labelled and positive & predicted:
         return
-    two_codings = len(labelled) == len(predicted) == 2 and labelled != predicted
-    two_codings &= all(as_number(identity) is not None for identity in labelled | predicted)
+    are_numbers = all(as_number(identity) is not None for identity in labelled | predicted)
+    two_codings = are_numbers and len(labelled) == len(predicted) == 2 and labelled != predicted
     if labelled & predicted and not (two_codings and options.task is None):
         return
     raise InputError(
         f"The label {roles.label!r} holds {listing(classes.shown(labelled))}, but the prediction "
         f"{roles.pred!r} holds {listing(classes.shown(predicted))}. Spell them alike with "
         "--relabel, or name each one's positive value with --positive."
+        + (" If they are amounts, add --task regression." if are_numbers else "")
     )
+
+
+def _check_words(labelled: set[str], predicted: set[str], survey: Survey) -> None:
+    """`error` among predictions of 0 and 1 would turn a binary recall into a mean of three."""
+    words = {identity for identity in labelled | predicted if as_number(identity) is None}
+    if words and labelled and not words & labelled and predicted & labelled:
+        raise InputError(
+            f"{survey.pred.word}, among predictions that are numbers. If it marks a missing one, "
+            "say so with --na and --missing-pred; if it is a class, add --task multiclass."
+        )
 
 
 def _check_files(classes: Classes, survey: Survey, positive: set[str]) -> None:
@@ -185,6 +212,9 @@ def _with_scores(
         lacks["probability"] = f"probabilities between 0 and 1, but {improbable}."
     elif task.positive and not task.pred and threshold is None:
         threshold = 0.5
+    elif threshold is not None and not 0 <= threshold <= 1:
+        note = f"Every score is from 0 to 1, so --threshold {threshold:g} predicts one class only."
+        task = replace(task, notes=(*task.notes, note))
     if threshold is not None or task.score_codes:
         lacks.pop("pred", None)
     elif not task.pred:

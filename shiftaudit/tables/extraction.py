@@ -76,7 +76,8 @@ def extract(
     elif missing.any():
         can_be_wrong = task.kind != "regression" and ("value" not in outputs or bool(task.marks))
         if missing_pred == "error" or not can_be_wrong:
-            _refuse_missing(table, absent, can_be_wrong)
+            spare = task.scores if roles.score_is_spare else ()
+            _refuse_missing(table, absent, can_be_wrong, spare)
         predictions, wrong = _counted_wrong(predictions, missing), int(missing.sum())
     left_out = {reason: count for reason, count in counts.items() if count}
     if not left_out:
@@ -149,14 +150,17 @@ def _refuse(table: Table, bad: Bools, problem: str) -> None:
         raise InputError(f"{table.locate(int(bad.argmax()))}: {problem}")
 
 
-def _refuse_missing(table: Table, absent: Mapping[str, Bools], can_be_wrong: bool) -> None:
+def _refuse_missing(
+    table: Table, absent: Mapping[str, Bools], can_be_wrong: bool, spare: Collection[str]
+) -> None:
     remedy = " or count them wrong with --missing-pred wrong" if can_be_wrong else ""
     for column, gaps in absent.items():
         _refuse(
             table,
             gaps,
             f"{column!r} is missing or not finite. Dropping such rows would flatter the model, "
-            f"so say what you want: leave them out with --missing-pred drop{remedy}.",
+            f"so say what you want: leave them out with --missing-pred drop{remedy}."
+            + (" To do without the score, add --metric accuracy." if column in spare else ""),
         )
 
 

@@ -1,11 +1,13 @@
 """Works out the task from what the columns hold, and asks where they leave it open."""
 
+import re
 from dataclasses import replace
 
 from shiftaudit.options.scoring import ReadyScoreOptions, ScoreOptions
-from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.errors import InputError, listing
 from shiftaudit.tables.classes import Classes, as_number, pair_holding
 from shiftaudit.tables.classification import classification_task
+from shiftaudit.tables.numerals import INFINITY
 from shiftaudit.tables.predictions import NO_PREDICTION
 from shiftaudit.tables.roles import Roles
 from shiftaudit.tables.survey import Seen, Survey, is_missing_mark
@@ -13,13 +15,20 @@ from shiftaudit.tables.task import ABSENT, Family, Task
 
 #: Up to this many whole numbers are classes without being numbered from 0 or 1.
 _FEW_CLASSES = 20
+_AS_MARKS = "For a pass rate, respell its values, as in --relabel 'good -> pass'."
+_is_infinite = re.compile(INFINITY).fullmatch
 
 
 def infer_task(survey: Survey, roles: Roles, options: ScoreOptions, hint: Family | None) -> Task:
     """`hint` is what the requested metrics suggest."""
-    marks = _missing_marks(survey.label, survey.pred)
+    infinite = frozenset(filter(_is_infinite, survey.pred.texts or ()))
+    marks = _missing_marks(survey.label, survey.pred, also=infinite - (survey.label.texts or set()))
     survey = replace(survey, label=_without(survey.label, marks), pred=_without(survey.pred, marks))
     if roles.label is None and roles.value is not None:
+        options.refuse(
+            ["task", "positive", "threshold", "classes"],
+            f"is for labels and predictions, and --value is scored as it stands. {_AS_MARKS}",
+        )
         task = Task(kind="value", lacks=ABSENT)
     elif roles.label is not None and survey.label.texts == frozenset():
         raise InputError(f"There is nothing to score: no row has a label in {roles.label!r}.")
@@ -31,10 +40,10 @@ def infer_task(survey: Survey, roles: Roles, options: ScoreOptions, hint: Family
     return task if roles.value is None else _with_value(task, survey.value, options)
 
 
-def _missing_marks(*columns: Seen) -> frozenset[str]:
+def _missing_marks(*columns: Seen, also: frozenset[str] = frozenset()) -> frozenset[str]:
     """`NA` and the like mean missing among numbers or yes and no; among other words, a class."""
     texts = {text for column in columns for text in column.texts or ()}
-    marks = frozenset(filter(is_missing_mark, texts))
+    marks = also.union(filter(is_missing_mark, texts))
     rest = Classes(texts - marks).identities(texts - marks) if marks else set()
     return marks if pair_holding(rest) or None not in map(as_number, rest) else frozenset()
 
@@ -95,6 +104,11 @@ def _with_value(task: Task, seen: Seen, options: ScoreOptions) -> Task:
     texts = _without(seen, missing).texts or frozenset()
     classes = Classes(texts)
     pair = pair_holding(classes.identities(texts))
+    if texts and not pair and not any(map(str.isdigit, "".join(texts))):
+        raise InputError(
+            "--value takes numbers, or pass and fail, and its column holds "
+            f"{listing(sorted(texts))}. {_AS_MARKS} Name a mark for a missing one with --na."
+        )
     # -1 and 1 could be the ends of a scale, whose mean is not a share.
     marks = {} if not pair or "-1" in pair else {t: pair.index(classes.identity(t)) for t in texts}
     marks |= dict.fromkeys(missing if marks else (), NO_PREDICTION)

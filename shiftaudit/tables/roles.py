@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from shiftaudit.options.scoring import ReadyScoreOptions, ScoreOptions
 from shiftaudit.runtime.errors import InputError, listing
-from shiftaudit.tables.source import Source
+from shiftaudit.tables.source import Source, header_hint
 from shiftaudit.tables.usual_names import LABEL_NAMES, PRED_NAMES, SCORE_NAMES, is_class_score
 
 
@@ -131,4 +131,6 @@ def _absent(source: Source, role: str, flag: str, usual: Sequence[str]) -> Input
     return InputError(
         f"{source.name} has no {role} column by a usual name ({', '.join(usual[:4])}). "
         f"Name it with {flag}. The columns are {listing(source.names, limit=20)}."
+        + "".join(f" {note}" for note in source.notes)
+        + header_hint(source.names)
     )

@@ -41,6 +41,12 @@ def open_source(options: ReadOptions, data: Sequence[object] | None = None) -> "
     return Source(name, members, options, is_only)
 
 
+def header_hint(names: Sequence[str]) -> str:
+    """For the end of a message, where the names look like a row of data."""
+    is_data = 3 * sum(bool(marks_of(text)) for text in names) >= len(names)
+    return " If the file has no header, name its columns with --names." if is_data else ""
+
+
 class Source:
     """A table whose header is known and whose rows are yet to be read."""
 
@@ -92,9 +98,7 @@ class Source:
         if alike := lacking.names.alike(name):
             raise InputError(f"{flag} {name}: {where} has {listing(alike)}. Give one exactly.")
         hint = suggestion(name, names) or f" It has {listing(names, limit=12)}."
-        if 3 * sum(bool(marks_of(text)) for text in names) >= len(names):
-            hint += " If the file has no header, name its columns with --names."
-        raise InputError(f"{flag}: {where} has no column {name!r}.{hint}")
+        raise InputError(f"{flag}: {where} has no column {name!r}.{hint}{header_hint(names)}")
 
     def resolve_list(self, text: str, flag: str) -> list[str]:
         """The columns in `a,b`. A column whose own name holds the comma wins over the split."""

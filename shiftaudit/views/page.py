@@ -64,7 +64,9 @@ def _task(settings: Mapping[str, Any]) -> str:
     if "positive" in settings:
         parts.append(f"positive class {_names(settings['positive'])}")
     if "threshold" in settings:
-        parts.append(f"predicted where the score is {settings['threshold']} or more")
+        parts.append(
+            f"predicted where the score is {str(settings['threshold']).removesuffix('.0')} or more"
+        )
     if "direction" in settings:
         parts.append(f"{settings['direction']} is better")
     return ", ".join(filter(None, parts))

@@ -15,6 +15,7 @@ import pytest
 
 import shiftaudit
 from shiftaudit.api.registry import AUDITS, COMMANDS, load_command
+from shiftaudit.options.drift import DriftOptions
 from tests.groups.helpers import with_accuracies
 
 PROGRAM = [sys.executable, "-m", "shiftaudit"]
@@ -167,3 +168,19 @@ def test_an_interrupt_leaves_no_traceback_and_no_file():
         assert process.communicate()[1] == b"Interrupted.\n"
     assert process.returncode == 130
     assert list(Path().iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("words", "reference"),
+    [(["--reference", "a.csv"], ["a.csv"]), (["a.csv", "c.csv"], ["a.csv", "c.csv"])],
+)
+def test_the_second_table_may_be_given_by_name(cli, words, reference):
+    for name in ("a.csv", "b.csv", "c.csv"):
+        Path(name).write_text("x\n" + "".join(f"{row % 7}\n" for row in range(40)))
+    inputs = cli("shift", *words, "--current", "b.csv", "--json").json["inputs"]
+    assert [table["rows"] for table in inputs] == [40 * len(reference), 40]
+    assert inputs[1]["name"] == "b.csv"
+
+
+def test_choices_may_be_joined_by_commas():
+    assert DriftOptions(fail_on="inputs, performance").fail_on == ("inputs", "performance")

@@ -34,6 +34,14 @@ def run(options: GroupsOptions) -> Findings[Grouped]:
     result = evaluate_tallies(tallied.groupings, plan.metrics, options, runs=tallied.runs, mix=mix)
     notes = [*source.notes, *plan.task.notes, *grouped_notes(result, options), *mix_notes]
     notes += wrong_notes(rows.counted_wrong)
+    if options.where and "--where" not in rows.left_out:
+        notes.append("--where left no row out. Letter case counts in its values.")
+    notes += [
+        f"--bins puts every row in one bin of {column!r}. Its numbers are edges; for four bins "
+        f"of equal size, write {column}=q4."
+        for column in edges
+        if len({group.key[column] for group in result.groups if group.key.get(column)}) == 1
+    ]
     return Findings(
         result=result,
         inputs=[Input(name=source.name, rows=rows.read, left_out=dict(rows.left_out))],

@@ -1,6 +1,7 @@
 """The mix of groups that an adjusted average is weighted to."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -18,6 +19,8 @@ from shiftaudit.tables.source import open_source
 
 #: In a table with one row for each group, the column that holds its share.
 _SHARE_COLUMNS = ("share", "count", "weight", "n")
+#: A comma, but not the one inside a bin's name.
+_BETWEEN_SHARES = re.compile(r",(?![^,=(]*[\])])")
 
 
 def read_mix(
@@ -28,7 +31,9 @@ def read_mix(
     if given is None:
         return None, []
     if isinstance(given, str) and "=" in given and not os.path.lexists(given):
-        given = dict(part.rpartition("=")[::2] for part in given.split(","))
+        given = dict(part.rpartition("=")[::2] for part in _BETWEEN_SHARES.split(given))
+    if getattr(given, "ndim", None) == 1 and hasattr(given, "to_dict"):
+        given = given.to_dict()
     if isinstance(given, Mapping):
         mix = {_group(name, grouping): _share(name, share) for name, share in given.items()}
     else:
