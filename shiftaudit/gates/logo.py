@@ -4,7 +4,7 @@ from msgspec import structs
 
 from shiftaudit.gates import groups
 from shiftaudit.options.logo import LogoOptions
-from shiftaudit.results.logo import Generalisation, Logo
+from shiftaudit.results.logo import Generalisation, Logo, for_each_target
 from shiftaudit.results.record import Gate
 from shiftaudit.runtime.errors import InputError, listing
 
@@ -14,8 +14,9 @@ def judge(result: Logo, baseline: Logo | None, options: LogoOptions) -> list[Gat
         return []
     earlier = {} if baseline is None else _earlier(result, baseline)
     gates = []
-    for target in result.targets:
-        for gate in groups.judge(target, earlier.get(_columns(target)), options):
+    each_own = for_each_target(options, [_columns(target) for target in result.targets])
+    for target, own in zip(result.targets, each_own, strict=True):
+        for gate in groups.judge(target, earlier.get(_columns(target)), own):
             several = len(result.targets) > 1
             name = f"{gate.name} ({target.column})" if several else gate.name
             gates.append(structs.replace(gate, name=name))

@@ -50,7 +50,9 @@ def find_model(given: object, *, seed: int, trust: bool = False) -> Model:
 
 def load_file(path: Path, *, trust: bool) -> Any:
     if not path.is_file():
-        raise InputError(f"There is no model file {path}.")
+        is_dotted = path.suffix.lower() not in (".skops", *PICKLES) and len(path.parts) == 1
+        hint = f" For an object in a module, write {path.stem}:{path.suffix[1:]}."
+        raise InputError(f"There is no model file {path}.{hint if is_dotted else ''}")
     if path.suffix.lower() == ".skops":
         return _load_skops(path, trust)
     if path.suffix.lower() not in PICKLES:

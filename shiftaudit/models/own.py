@@ -11,7 +11,9 @@ from shiftaudit.models.answers import read_answers
 from shiftaudit.models.base import Model, ModelError, Output, Target, blaming_model
 from shiftaudit.models.features import Features
 from shiftaudit.models.preprocessing import Preprocessor
+from shiftaudit.models.trained import TrainedModel
 from shiftaudit.runtime.arrays import Array
+from shiftaudit.runtime.errors import listing
 
 #: Libraries whose estimators take a matrix of numbers, and need no column names.
 _MATRIX_LIBRARIES = ("sklearn.", "lightgbm.", "xgboost.", "shiftaudit.")
@@ -31,7 +33,14 @@ class FittedOwn:
 
     def predict(self, features: Features) -> Output:
         given = _inputs(features, self.preprocessor)
-        given = given.to_numpy() if self.wants_array else given
+        if self.wants_array:
+            if given.shape[1] != self.model.n_features_in_:
+                raise ModelError(
+                    f"The model {self.name} was fitted on {self.model.n_features_in_} unnamed "
+                    f"columns, and is given {listing(features.names)}. Name its own, in their "
+                    "order, with --features."
+                )
+            given = given.to_numpy()
         target, proba = self.target, None
         with blaming_model(f"The model {self.name} could not predict"):
             if target.classes and target.wants_proba and hasattr(self.model, "predict_proba"):
@@ -58,6 +67,8 @@ class Own(Model):
     def as_given(self, target: Target) -> FittedOwn:
         if not self.ready:
             super().as_given(target)
+        if isinstance(self.model, TrainedModel):
+            target = self.model.coded_for(target)
         wants_array = self.columns is None and hasattr(self.model, "n_features_in_")
         return FittedOwn(self.name, self.model, _without_rows(target), wants_array)
 

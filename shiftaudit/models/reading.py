@@ -49,6 +49,8 @@ def _shared_kind(tables: Sequence[Table], name: str) -> str:
         # A column with no values has no kind of its own.
         filled = [t.kind(name) for t in tables if not _read(t, name, None).missing.all()]
         kinds = filled or kinds
+    if set(kinds) == {"boolean", "number"}:
+        return "number"
     if kinds[0] == "number" and "category" in kinds:
         return "category"
     return kinds[0]

@@ -1,6 +1,6 @@
 """The file that `--save-model` writes: a skops archive of JSON text and arrays, and no code.
 
-A change to what it holds needs a new `FORMAT`, and files of every earlier one must still open.
+A change that an earlier release would misread needs a new `FORMAT`. Old files must still open.
 """
 
 import json
@@ -33,6 +33,7 @@ class _Description(msgspec.Struct, kw_only=True):
     settings: dict[str, int | float]
     label: str
     classes: tuple[str | int | float | bool, ...]
+    merged_positive: tuple[str, ...] = ()
     threshold: float | None
     features: dict[str, str]
     sources: tuple[str, ...]
@@ -59,6 +60,7 @@ def save_model(model: TrainedModel, path: str | Path) -> None:
         settings=dict(model.settings),
         label=model.label,
         classes=model.classes,
+        merged_positive=model.merged_positive,
         threshold=model.threshold,
         features=dict(model.features),
         sources=preprocessor.sources,
@@ -126,6 +128,7 @@ def _rebuilt(content: dict[str, Any]) -> TrainedModel:
         settings=about.settings,
         label=about.label,
         classes=about.classes,
+        merged_positive=about.merged_positive,
         threshold=about.threshold,
         features=about.features,
         preprocessor=Preprocessor(about.sources, one_hots, median, mean, factor, True),

@@ -1,7 +1,8 @@
 """Between a table's labels, a model, and the evaluator."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -9,11 +10,15 @@ from shiftaudit.metrics.catalogue import Metric, choose_metrics
 from shiftaudit.models.base import ModelError, Output, Target
 from shiftaudit.models.choosing import LABEL
 from shiftaudit.options.scoring import ScoreOptions
+from shiftaudit.results.scores import Scale
 from shiftaudit.runtime.arrays import Ints
 from shiftaudit.tables.extraction import at_or_above
 from shiftaudit.tables.predictions import NO_PREDICTION, Predictions
 from shiftaudit.tables.roles import Roles
 from shiftaudit.tables.source import Source
+
+#: Takes the primary metric, and refuses a limit that cannot suit it before any fitting starts.
+LimitCheck: TypeAlias = Callable[[str, Scale], object]
 
 _NO_PROBABILITIES = "probabilities, and the model gives none. Choose another --metric."
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from shiftaudit.models.base import ModelError, Target
 from shiftaudit.models.features import Features
 from shiftaudit.models.preprocessing import Preprocessor
 from shiftaudit.models.reading import read_features
@@ -30,6 +31,8 @@ class TrainedModel:
     label: str
     #: As the label column held them; none for regression. Of two, the positive one is last.
     classes: tuple[str | float | bool, ...]
+    #: The labels that `--positive` named, if that merged several labels into one class.
+    merged_positive: tuple[str, ...] = ()
     #: A probability at or above this is a positive prediction.
     threshold: float | None
     #: The kind of column that each feature was read from.
@@ -47,6 +50,15 @@ class TrainedModel:
         if not self.classes:
             raise AttributeError("A regression model has no classes.")
         return np.array(self.classes, dtype=object if isinstance(self.classes[0], str) else None)
+
+    def coded_for(self, target: Target) -> Target:
+        """A merged class is named after the labels in it, which differ from table to table."""
+        if not self.merged_positive:
+            return target
+        if target.classes[1:] != (str(self.classes[1]),):
+            flags = " ".join(f"--positive {label}" for label in self.merged_positive)
+            raise ModelError(f"The model was trained with {flags}. Give the same here.")
+        return replace(target, aliases={**target.aliases, str(self.classes[0]): 0})
 
     def predict(self, rows: object) -> Array:
         """A label, or a number, for each row."""

@@ -1,10 +1,15 @@
 """What `logo` finds."""
 
+from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import Literal, TypeAlias
 
 import msgspec
 
+from shiftaudit.options.logo import LogoOptions
+from shiftaudit.results.exclusions import parse_key
 from shiftaudit.results.scores import Group, Grouped, Key, Score, Scored
+from shiftaudit.runtime.errors import InputError, listing
 
 Tag: TypeAlias = Literal["interpolation", "extrapolation", "unseen"]
 TAGS: tuple[Tag, ...] = ("interpolation", "extrapolation", "unseen")
@@ -88,3 +93,20 @@ class Generalisation(Grouped, frozen=True, kw_only=True):
 class Logo(msgspec.Struct, frozen=True, kw_only=True):
     basis: Basis
     targets: list[Generalisation]
+
+
+def giveaway_text(features: Sequence[str]) -> str:
+    return (
+        f"The label can be read from one feature alone: {listing(features)}. If that is a leak, "
+        "these scores mean nothing: leave it out with --exclude."
+    )
+
+
+def for_each_target(options: LogoOptions, targets: Sequence[Collection[str]]) -> list[LogoOptions]:
+    """The options with only those of `--ignore-group` that name the target's own columns."""
+    columns = dict.fromkeys(chain(*targets))
+    named = {text: set(parse_key(text, columns, "--ignore-group")) for text in options.ignore_group}
+    own = [[text for text in named if named[text].issubset(target)] for target in targets]
+    for text in named.keys() - chain(*own):
+        raise InputError(f"--ignore-group {text} spans two targets. Give it once for each.")
+    return [options.replace(ignore_group=texts) for texts in own]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from shiftaudit.gates.common import some
-from shiftaudit.results.logo import Basis, Fold, Generalisation, Logo, Position
+from shiftaudit.results.logo import Basis, Fold, Generalisation, Logo, Position, giveaway_text
 from shiftaudit.results.record import Record
 from shiftaudit.results.scores import Score, Scored, key_text
 from shiftaudit.results.wording import number, percent, score_text
@@ -62,10 +62,9 @@ def _finding(target: Generalisation, basis: Basis) -> str:
     worst = next((f for f in target.groups if f.key == target.worst[target.primary].key), None)
     if worst is None:
         return text
-    if any(fold.excluded is None and _value(fold, target) is None for fold in target.groups):
-        text += f" The worst scored fold is tagged {worst.tag}."
-    elif worst.tag != "unseen":
-        text += f" It is an {worst.tag}."
+    if worst.tag != "unseen":
+        unscored = any(f.excluded is None and _value(f, target) is None for f in target.groups)
+        text += f" {'The worst scored fold' if unscored else 'It'} is an {worst.tag}."
     return f"{text} {_diagnosis(worst, target)}".strip()
 
 
@@ -114,11 +113,7 @@ def _scores(target: Generalisation, settings: Mapping[str, Any]) -> Iterator[Blo
 
 def _warnings(target: Generalisation) -> Iterator[Note]:
     if target.giveaways:
-        yield Note(
-            f"The label can be read from one feature alone: {listing(target.giveaways)}. If that "
-            "is a leak, these scores mean nothing: leave it out with --exclude.",
-            "warn",
-        )
+        yield Note(giveaway_text(target.giveaways), "warn")
     failures: dict[str, list[str]] = {}
     for fold in target.groups:
         if fold.failure:

@@ -101,3 +101,28 @@ def test_fitting_on_the_scored_table_is_refused():
 def test_bad_input(options, message):
     with pytest.raises(shiftaudit.InputError, match=message):
         run(two_classes(60), **{"model": sign_of_a} | options)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ({"spec": "a=0.5,b=0.2"}, {"spec": {"a": 0.5, "b": 0.2}}),
+        ({"strengths": "noise=1x,2x,gain=5%"}, {"strengths": {"noise": [1, 2], "gain": 0.05}}),
+        ({"up_to": "noise=2x,gain=5%"}, {"up_to": {"noise": 2, "gain": 0.05}}),
+        ({"augment": "noise=1,gain"}, {"augment": ["noise=1", "gain"]}),
+        ({"corruption": "all"}, {"corruption": None}),
+    ],
+)
+def test_natural_spellings(typed, meant):
+    usual = {"corruption": "noise,gain", "repeats": 1, "fail_under": 0.5}
+
+    assert (
+        run(two_classes(100), **usual | typed)["result"]
+        == run(two_classes(100), **usual | meant)["result"]
+    )
+
+
+@pytest.mark.parametrize("options", [{"spec": "a=5%"}, {"strengths": "gain=1.1x"}])
+def test_a_unit_that_would_be_misread_is_refused(options):
+    with pytest.raises(shiftaudit.InputError, match=r"not '(5%|1\.1x)'"):
+        run(two_classes(100), **options)

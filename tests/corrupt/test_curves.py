@@ -263,3 +263,22 @@ def test_a_cluster_gives_the_same_numbers():
         remote = run(two_classes(), scheduler=cluster.scheduler_address, **options)
 
     assert remote == run(two_classes(), **options)
+
+
+def test_a_small_spec_or_a_failure_does_not_hide_the_sensor_that_matters():
+    def fussy(frame):
+        if frame["a"].abs().max() > 8:
+            raise ValueError("out of range")
+        return line(frame)
+
+    options = {"corruption": "noise,offset,missing", "repeats": 1}
+    for more in ({"model": line, "spec": "a=0.01"}, {"model": fussy}):
+        sensors = run(on_a_line(), **options, **more)["result"]["sensors"]
+        assert [each["sensor"] for each in sensors] == ["a", "b", "idle"]
+
+
+def test_the_knee_of_a_bias_is_set_by_the_spread_of_the_errors():
+    table = on_a_line()
+    result = run(table, model=line, metric="bias", corruption="offset")["result"]
+
+    assert result["tolerance"] == pytest.approx(0.1 * (line(table) - table.y_true).std(), rel=0.01)

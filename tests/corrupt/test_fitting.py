@@ -9,6 +9,7 @@ from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from shiftaudit import InputError
 from tests.corrupt.helpers import SLOPES, curve_of, on_a_line, run, two_classes, values
 
 ONE_POINT = {"corruption": "gain", "strengths": 0.1}
@@ -105,3 +106,25 @@ def test_training_on_offsets_takes_both_directions():
 
     after = values(curve_of(result["augmented"], "offset", "a"))
     assert after == pytest.approx({-1: -1.8, 0: 0, 1: 1.8}, abs=0.2)
+
+
+def test_rows_that_were_fitted_on_are_refused_or_noted():
+    whole = on_a_line()
+
+    with pytest.raises(InputError, match="100 of the 100 distinct test rows are also training"):
+        run(whole[300:], fit_on=whole, **ONE_POINT)
+    assert "30 of the 100" in " ".join(run(whole[300:], fit_on=whole[:330], **ONE_POINT)["notes"])
+
+
+def test_rows_that_repeat_by_chance_are_no_leak():
+    test, training = (two_classes(rows, rows).round({"a": 1, "b": 0}) for rows in (100, 5000))
+
+    assert "also training" not in " ".join(run(test, fit_on=training, **ONE_POINT)["notes"])
+
+
+def test_a_model_without_column_names_asks_for_its_features():
+    table = on_a_line()
+    model = Ridge().fit(table[["b", "a"]].to_numpy(), table.y_true)
+
+    with pytest.raises(InputError, match=r"2 unnamed columns.*--features"):
+        run(table, model=model, **ONE_POINT)

@@ -115,3 +115,12 @@ def test_a_baseline_of_other_damage_is_refused(change, message):
 
     with pytest.raises(shiftaudit.InputError, match=message):
         run(two_classes(), baseline=baseline, **options, **change)
+
+
+def test_a_group_with_no_scored_row_fails_the_gate():
+    table = two_classes()
+    table["y_true"] = table.y_true.where(table.site == "far")
+    options = {"by": "site", "corruption": "gain", "fail_under": 0.1}
+
+    assert not run(table, **options)["passed"]
+    assert run(table, **options, ignore_group="site=near")["passed"]

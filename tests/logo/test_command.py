@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator
 
 import shiftaudit
 from tests.logo.helpers import audit, cells, folds, tags, values
@@ -200,3 +201,41 @@ def test_ctrl_c_stops_the_fits_with_no_traceback_and_no_file(rows):
     assert process.returncode == 130
     assert "Traceback" not in errors and "Warning" not in errors
     assert not Path("r.json").exists()
+
+
+def test_a_group_is_ignored_in_the_target_that_has_its_column():
+    options = {"target": ["device", "temperature"], "ignore_group": "device=C"}
+    shiftaudit.logo(cells(offset=5), **options, output="before.json")
+
+    report = shiftaudit.logo(cells(offset=5), **options, baseline="before.json").to_dict()
+
+    targets = report["result"]["targets"]
+    assert [g["key"] for t in targets for g in t["groups"] if "excluded" in g] == [{"device": "C"}]
+    assert [gate["passed"] for gate in report["gates"]] == [True, True]
+    with pytest.raises(shiftaudit.InputError, match="spans two targets"):
+        shiftaudit.logo(cells(), **options | {"ignore_group": "device=C,temperature=0"})
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"target": "x", "bins": "x=40"}, "all of 'x' in one fold.*x=q4"),
+        ({"model": "sklearn.linear_model.Ridge"}, "write sklearn.linear_model:Ridge"),
+    ],
+)
+def test_a_near_miss_is_told_the_right_spelling(options, message):
+    with pytest.raises(shiftaudit.InputError, match=message):
+        audit(cells(), **options)
+
+
+@pytest.mark.parametrize("command", ["logo", "corrupt"])
+def test_a_limit_on_the_wrong_side_is_refused_before_any_fit(command):
+    class Unfittable(BaseEstimator):
+        def fit(self, X, y):
+            raise AssertionError
+
+        predict = fit
+
+    options = {"target": "device"} if command == "logo" else {}
+    with pytest.raises(shiftaudit.InputError, match="--fail-over"):
+        getattr(shiftaudit, command)(cells(), model=Unfittable(), fail_under=1, jobs=1, **options)

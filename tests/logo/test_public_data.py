@@ -7,6 +7,10 @@ from tests.logo.helpers import audit, tags, values
 
 AIRFOIL = {"names": "frequency,angle,chord,velocity,thickness,spl", "label": "spl"}
 HEART = "age,sex,cp,trestbps,chol,fbs,restecg,thalach,exang,oldpeak,slope,ca,thal,num"
+ADULT = (
+    "age,workclass,fnlwgt,education,education_num,marital_status,occupation,relationship,race,sex,"
+    "capital_gain,capital_loss,hours_per_week,native_country,income"
+)
 
 
 def assert_figures(result, metric, held_out, at_random, pooled):
@@ -86,3 +90,42 @@ def test_wine(shared_data):
     result = audit(paths, "colour", file_column="colour", label="quality", task="regression")
 
     assert_figures(result, "rmse", "1.0099 0.7877", "0.6597 0.7602", "0.8478 0.7367")
+
+
+def test_airfoil_with_gbm(shared_data):
+    path = shared_data / "airfoil" / "airfoil_self_noise.dat"
+
+    assert_figures(
+        audit(path, "velocity", model="gbm", jobs=1, **AIRFOIL),
+        "rmse",
+        "2.2536 2.5840 2.1040 3.4782",
+        "1.5011 1.8235 1.5008 2.1130",
+        "2.7642 1.8110",
+    )
+
+
+def test_bike(shared_data):
+    path = shared_data / "bike" / "hour.csv"
+
+    result = audit(path, "temp", bins="temp=.2,.4,.6,.8", label="cnt", exclude="casual,registered")
+
+    assert_figures(
+        result,
+        "rmse",
+        "98.0258 123.1341 150.4379 170.5169 156.9044",
+        "94.0374 113.3747 149.9749 165.4383 151.4271",
+        "146.6602 141.9066",
+    )
+
+
+def test_adult(shared_data):
+    path = shared_data / "adult" / "adult.data"
+    columns = {"names": ADULT, "label": "income", "exclude": "fnlwgt,education"}
+
+    result = audit(path, "race", positive=">50K", **columns)
+
+    accuracies = [0.9068, 0.8258, 0.9177, 0.9225, 0.8395]
+    assert values(result, "accuracy") == pytest.approx(accuracies, abs=2e-3)
+    assert values(result, "auc") == pytest.approx(
+        [0.8894, 0.8836, 0.9417, 0.9205, 0.8985], abs=2e-3
+    )

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from sklearn.model_selection import KFold
 
@@ -8,6 +9,7 @@ from shiftaudit.models.choosing import LABEL, choose_features
 from shiftaudit.models.reading import empty_row_notes, read_aligned
 from shiftaudit.models.splits import hold_out, random_folds, random_parts
 from shiftaudit.options.modelling import FeatureOptions
+from shiftaudit.options.reading import ReadOptions
 from shiftaudit.tables.source import open_source
 from tests.models.helpers import features_of
 
@@ -148,3 +150,11 @@ def test_shares_hold_within_each_stratum():
     parts = random_parts(1000, (0.6, 0.2, 0.2), seed=0, strata=strata)
 
     assert pd.crosstab(strata, parts).to_numpy().tolist() == [[540, 180, 180], [60, 20, 20]]
+
+
+def test_a_flag_reads_alike_as_true_or_as_1():
+    columns = ({"flag": [True, False, None]}, {"flag": [1, 0, None]})
+    tables = [open_source(ReadOptions(), [pa.table(each)]).read() for each in columns]
+
+    for features in read_aligned(tables, ["flag"]):
+        np.testing.assert_array_equal(features["flag"].values, [1, 0, np.nan])

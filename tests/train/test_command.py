@@ -262,3 +262,41 @@ def test_adult(shared_data):
     assert worst(found["reweight"]) > max(0.76, worst(found["erm"]) + 0.12)
     assert sorted(group["n"] for group in found["erm"]["test"]["groups"]) == [590, 3256, 4831, 7604]
     assert found["reweight"]["calibration"]["predicted"] > 0.3
+
+
+def test_a_group_too_small_to_be_tested_fails_the_gate():
+    table = birds()
+    table.loc[0, "background"] = "ice"
+    options = {"by": "background", "split": None, "fail_under": 0.1, "repeats": 2}
+
+    (gate,) = train(table, **options).to_dict()["gates"]
+
+    assert not gate["passed"]
+    assert "background=ice" in gate["reason"]
+    assert train(table, **options, min_size=2).to_dict()["passed"]
+
+
+def test_a_group_that_the_given_test_rows_lack_is_named():
+    table = birds().query("split != 'test' or background == 'land'")
+
+    notes = train(table, by="background").to_dict()["notes"]
+
+    assert any("test rows lack 'background=water'" in note for note in notes)
+
+
+def test_leaks_are_refused_or_named():
+    table = birds()
+
+    with pytest.raises(InputError, match="are also training rows"):
+        train(table, split=None, test=table[:300])
+    notes = train(table.assign(swims=table.label == "yes")).to_dict()["notes"]
+    assert any("one feature alone: 'swims'" in note for note in notes)
+
+
+def test_unlabelled_rows_make_no_class_but_their_group_is_untested():
+    table = birds()
+    table["label"] = table.label.where(table.index >= 50)
+    table.loc[:49, "background"] = "ice"
+
+    assert train(table, fail_under=0).to_dict()["passed"]
+    assert not train(table, by="background", fail_under=0).to_dict()["passed"]

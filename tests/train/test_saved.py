@@ -102,3 +102,25 @@ def test_other_files_are_refused():
     ]:
         with pytest.raises(InputError, match=message):
             shiftaudit.load_model(name)
+
+
+def test_corrupt_takes_the_label_and_its_merged_classes_from_the_model():
+    table = birds().rename(columns={"label": "kind"})
+    table["kind"] = np.where(table.kind == "yes", "gull", np.resize(["wren", "lark"], len(table)))
+    model, rows, _ = saved(table, label="kind", positive="gull")
+    rows = rows[rows.kind != "lark"]
+    options = {"model": "m.skops", "corruption": "gain", "strengths": 0.1}
+
+    clean = shiftaudit.corrupt(rows, **options).to_dict()["result"]["clean"]
+
+    right = (model.predict(rows) == "gull") == (rows.kind == "gull")
+    assert clean["metrics"]["accuracy"]["value"] == pytest.approx(right.mean())
+    with pytest.raises(InputError, match="trained with --positive gull"):
+        shiftaudit.corrupt(rows, **options, positive="wren")
+
+
+def test_a_limit_out_of_range_is_refused_before_a_model_is_saved():
+    with pytest.raises(InputError, match="out of range"):
+        saved(birds(), fail_under=80)
+
+    assert not Path("m.skops").exists()

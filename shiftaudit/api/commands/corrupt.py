@@ -1,8 +1,11 @@
 """The `corrupt` command."""
 
+from functools import partial
+
 from shiftaudit.api.calling import as_function
 from shiftaudit.api.command import Audit
 from shiftaudit.gates.corrupt import judge
+from shiftaudit.gates.limits import find_limit
 from shiftaudit.options.corrupt import CorruptOptions
 from shiftaudit.results.corrupt import Robustness
 from shiftaudit.results.record import Findings
@@ -13,7 +16,7 @@ from shiftaudit.views.corrupt.tidy import tidy
 def _find(options: CorruptOptions) -> Findings[Robustness]:
     from shiftaudit.audits.corrupt import run
 
-    return run(options)
+    return run(options, partial(find_limit, options))
 
 
 COMMAND = Audit(

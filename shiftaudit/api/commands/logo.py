@@ -1,7 +1,10 @@
 """The `logo` command."""
 
+from functools import partial
+
 from shiftaudit.api.calling import as_function
 from shiftaudit.api.command import Audit
+from shiftaudit.gates.limits import find_limit
 from shiftaudit.gates.logo import judge
 from shiftaudit.options.logo import LogoOptions
 from shiftaudit.results.logo import Logo
@@ -12,7 +15,7 @@ from shiftaudit.views.logo import tidy, view
 def _find(options: LogoOptions) -> Findings[Logo]:
     from shiftaudit.audits.logo import run
 
-    return run(options)
+    return run(options, partial(find_limit, options))
 
 
 COMMAND = Audit(

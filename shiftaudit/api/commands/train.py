@@ -1,7 +1,10 @@
 """The `train` command."""
 
+from functools import partial
+
 from shiftaudit.api.calling import as_function
 from shiftaudit.api.command import Audit
+from shiftaudit.gates.limits import find_limit
 from shiftaudit.gates.train import judge
 from shiftaudit.options.train import TrainOptions
 from shiftaudit.results.record import Findings
@@ -12,7 +15,7 @@ from shiftaudit.views.train import tidy, view
 def _find(options: TrainOptions) -> Findings[Training]:
     from shiftaudit.audits.train import run
 
-    return run(options)
+    return run(options, partial(find_limit, options))
 
 
 COMMAND = Audit(

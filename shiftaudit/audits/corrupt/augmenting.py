@@ -1,5 +1,6 @@
 """Training rows with damaged copies added."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import median_low
@@ -28,7 +29,7 @@ def plan_augmentation(
     known: Mapping[str, Corruption] = BUILT_IN | {t.corruption.name: t.corruption for t in trials}
     grids = {trial.corruption.name: trial.strengths for trial in trials}
     planned = {}
-    for text in given:
+    for text in (part for each in given for part in re.split(r",(?=\s*[A-Za-z])", each)):
         name, equals, number = (part.strip() for part in text.partition("="))
         require_known(name, known, "--augment")
         corruption = known[name]

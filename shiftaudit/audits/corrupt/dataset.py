@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,10 @@ from shiftaudit.metrics.plan import Plan, input_of
 from shiftaudit.models.base import Model
 from shiftaudit.models.choosing import candidate_columns, choose_features
 from shiftaudit.models.features import Features, in_days
+from shiftaudit.models.leaks import shared_row_notes
 from shiftaudit.models.reading import empty_row_notes, read_features
 from shiftaudit.models.scoring import roles_of
-from shiftaudit.models.splits import hold_out
+from shiftaudit.models.splits import hold_out, part_groups
 from shiftaudit.options.corrupt import DEFAULT_TEST_SHARE, CorruptOptions
 from shiftaudit.results.record import Input
 from shiftaudit.runtime.arrays import Bools, Floats, Ints
@@ -96,15 +97,18 @@ def read_dataset(source: Source, model: Model, options: CorruptOptions) -> Datas
         )
     elif fits and other is not None and is_test.all():
         raise InputError(f"{other.name} has no row with a label in {roles.label!r} to fit on.")
+    elif fits:
+        notes += shared_row_notes(features.take(reading.rows), labelled.truth, is_test, "--fit-on")
 
-    def part(chosen_rows: Bools) -> Part:
+    def part(chosen_rows: Bools, listed: slice) -> Part:
         rows = (
             slice(None) if len(places) == table.rows and chosen_rows.all() else places[chosen_rows]
         )
-        own_groupings = [_present(grouping.take(rows)) for grouping in groupings]
+        own_groupings = [part_groups(grouping, rows, listed, roles.label) for grouping in groupings]
         return Part(labelled.take(chosen_rows), features.take(rows), own_groupings, times[rows])
 
-    test, training = part(is_test), part(~is_test) if fits else None
+    test = part(is_test, slice(own.rows))
+    training = part(~is_test, slice(None)) if fits else None
     if training is not None:
         normal = training.features
     elif other is not None:
@@ -183,10 +187,3 @@ def _held_apart(rows: Predictions, times: Floats | None, options: CorruptOptions
     latest = np.zeros(len(rows), dtype=bool)
     latest[order[-np.clip(round(share * len(rows)), 1, len(rows) - 1) :]] = True
     return latest
-
-
-def _present(grouping: Grouping) -> Grouping:
-    """Without the groups that only other rows have."""
-    cells = Cells([grouping.codes])
-    values = [grouping.values[code] for code in cells.keys[0]]
-    return replace(grouping, codes=cells.codes, values=values)

@@ -29,13 +29,16 @@ class Yardstick:
     @classmethod
     def of(cls, metric: Metric, clean: Scored, tolerance: str | None) -> Self:
         scale = metric.scale
+        score = clean.metrics[metric.name]
+        if not tolerance and scale.direction == "zero" and score.se and score.n_effective:
+            # A good model's bias is near 0, and a tenth of that is no damage worth the name.
+            return cls(metric, 0.1 * score.se * score.n_effective**0.5)
         text = (tolerance or ("10%" if scale.maximum is None else "0.05")).strip()
         size, *others = numbers_in(text, "--tolerance")
         if others or size <= 0:
             raise InputError(f"--tolerance takes one number above 0, not {text!r}.")
         if text.endswith("%"):
-            value = clean.metrics[metric.name].value
-            return cls(metric, None if value is None else size * abs(value))
+            return cls(metric, None if score.value is None else size * abs(score.value))
         if None not in (scale.minimum, scale.maximum) and size > 1:
             raise InputError(
                 f"--tolerance {text} is in the units of {metric.name}, which is at most "
@@ -100,14 +103,21 @@ def _knee(strengths: Floats, worsening: Floats, tolerance: float) -> float | Non
 
 
 def rank_sensors(curves: Sequence[Curve]) -> list[Dependence]:
-    by_sensor = defaultdict(list)
+    """By the corruptions that met all sensors alike: in one unit, and with no curve failing."""
+    by_sensor, units = defaultdict(list), defaultdict(set)
     for curve in curves:
         if curve.sensor is not None:
             by_sensor[curve.sensor].append(curve)
+            units[curve.corruption].add(None if curve.area_lost is None else curve.unit)
     ranking = []
     for sensor, own in by_sensor.items():
-        areas = [curve.area_lost for curve in own if curve.area_lost is not None]
+        alike = [curve for curve in own if len(units[curve.corruption]) == 1]
+        areas = _areas(alike) or _areas(own)
         features = list(dict.fromkeys(name for curve in own for name in curve.features))
         area = fmean(areas) if areas else None
         ranking.append(Dependence(sensor=sensor, features=features, area_lost=area))
     return sorted(ranking, key=lambda each: (each.area_lost is None, -(each.area_lost or 0)))
+
+
+def _areas(curves: Sequence[Curve]) -> list[float]:
+    return [curve.area_lost for curve in curves if curve.area_lost is not None]

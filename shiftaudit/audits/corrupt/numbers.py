@@ -1,7 +1,8 @@
 """The numbers in options such as `--strengths noise=1,2` and `--up-to 2`."""
 
 import math
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 
 from shiftaudit.runtime.errors import InputError, listing, suggestion
 
@@ -20,15 +21,26 @@ def numbers_in(text: str, flag: str) -> list[float]:
     return numbers
 
 
+def one_by_one(given: Sequence[str]) -> Iterator[str]:
+    """`a=1,2,b=3` as `a=1,2` and `b=3`."""
+    for text in given:
+        name, equals, rest = text.partition("=")
+        first, *others = re.split(r",(?=[^,=]+=)", rest)
+        yield from (name + equals + first, *others)
+
+
 def by_corruption(
     given: Sequence[str], flag: str, names: Collection[str]
 ) -> dict[str | None, list[float]]:
     """Numbers that were given with no name are under `None`."""
     found: dict[str | None, list[float]] = {}
-    for text in given:
+    for text in one_by_one(given):
         name, _, numbers = (part.strip() for part in text.rpartition("="))
         if name:
             require_known(name, names, flag)
+        # Only these count in multiples: a gain of 1.1x is not a strength of 1.1.
+        if {"noise", "offset"}.issuperset([name] if name else names):
+            numbers = re.sub(r"(?<=\d)x\b", "", numbers)
         found.setdefault(name or None, []).extend(numbers_in(numbers, flag))
     return found
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from shiftaudit.audits.corrupt.channels import Channel
-from shiftaudit.audits.corrupt.numbers import numbers_in
+from shiftaudit.audits.corrupt.numbers import numbers_in, one_by_one
 from shiftaudit.models.choosing import expand_columns
 from shiftaudit.models.features import Features
 from shiftaudit.options.corrupt import CorruptOptions
@@ -63,11 +63,14 @@ def _specs(
     source: Source, features: Features, sensors: Mapping[str, list[str]], options: CorruptOptions
 ) -> dict[str, float]:
     specs: dict[str, float] = {}
-    for text in options.spec:
+    for text in one_by_one(options.spec):
         name, given = split_pair(text, "--spec", "temperature=0.5")
         noise, *others = numbers_in(given, "--spec")
-        if others or noise <= 0:
-            raise InputError(f"--spec takes one noise level above 0 for {name}, not {given!r}.")
+        if others or noise <= 0 or "%" in given:
+            raise InputError(
+                f"--spec takes one noise level above 0, in the units of {name}, not {given!r}. "
+                "For an error that is a share of the reading, use --corruption gain."
+            )
         columns = _named(source, name, "--spec", features.names, sensors)
         numeric = [column for column in columns if features[column].kind != "category"]
         if not numeric:

@@ -23,7 +23,7 @@ from shiftaudit.models.base import Fitted, Model, Target
 from shiftaudit.models.loading import open_model
 from shiftaudit.models.own import Own
 from shiftaudit.models.preprocessing import level_notes
-from shiftaudit.models.scoring import metrics_for, target_of, with_output
+from shiftaudit.models.scoring import LimitCheck, metrics_for, target_of, with_output
 from shiftaudit.models.trained import TrainedModel
 from shiftaudit.options.corrupt import DEFAULT_SPIKE_SIZE, CorruptOptions
 from shiftaudit.results.corrupt import Augmented, Curve, Robustness
@@ -38,11 +38,16 @@ _ROWS_TO_DAMAGE = 20_000
 _MOST_REPEATS = 20
 
 
-def simulate(source: Source, options: CorruptOptions) -> Findings[Robustness]:
+def simulate(
+    source: Source, options: CorruptOptions, check_limit: LimitCheck
+) -> Findings[Robustness]:
     model = open_model(options)
+    if isinstance(model, Own) and isinstance(model.model, TrainedModel):
+        options = _as_trained(model.model, source, options)
     usage.check_model(options, model)
     stand_in_notes = _stand_in_notes(source, options)
     data = read_dataset(source, model, options)
+    check_limit(data.plan.metrics[0].name, data.plan.metrics[0].scale)
     sensors = find_sensors(source, data.test.features, data.normal, options)
     trials, trial_notes = plan_trials(sensors, options)
     lessons = plan_augmentation(options.augment, trials, sensors)
@@ -100,6 +105,15 @@ def simulate(source: Source, options: CorruptOptions) -> Findings[Robustness]:
         "repeats": 1 if all(t.corruption.systematic for t in trials) else tracer.repeats,
     }
     return Findings(result=result, inputs=data.inputs, inferred=inferred, notes=notes)
+
+
+def _as_trained(model: TrainedModel, source: Source, options: CorruptOptions) -> CorruptOptions:
+    """A model from `train` knows what it predicts, so the user need not say it again."""
+    return options.replace(
+        label=options.label or source.find(model.label),
+        task=options.task or (None if model.classes else "regression"),
+        positive=options.positive or model.merged_positive,
+    )
 
 
 def _stand_in_notes(source: Source, options: CorruptOptions) -> list[str]:

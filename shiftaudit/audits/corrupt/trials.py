@@ -38,7 +38,8 @@ def plan_trials(
     sensors: Sequence[Sensor], options: CorruptOptions
 ) -> tuple[list[Trial], list[str]]:
     """The trials, and notes for the report."""
-    corruptions = find_corruptions(options.corruption) or {
+    named = () if options.corruption == ("all",) else options.corruption
+    corruptions = find_corruptions(named) or {
         name: corruption
         for name, corruption in BUILT_IN.items()
         if any(corruption.suits(channel) for sensor in sensors for channel in sensor.channels)

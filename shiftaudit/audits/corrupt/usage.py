@@ -13,7 +13,8 @@ GATE_OPTIONS = ("fail_under", "fail_over", "baseline")
 
 def check_common(options: CorruptOptions) -> None:
     if not options.by:
-        options.refuse(("min_size", "skip_undefined", "max_group_drop"), "needs groups. Add --by.")
+        for_groups = ("min_size", "ignore_group", "skip_undefined", "max_group_drop")
+        options.refuse(for_groups, "needs groups. Add --by.")
     if all(getattr(options, name) is None for name in GATE_OPTIONS):
         options.refuse(
             ["up_to"], "says how far a gate reads. Add --fail-under, --fail-over or --baseline."

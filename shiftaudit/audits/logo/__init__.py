@@ -20,9 +20,9 @@ from shiftaudit.models.choosing import Chosen, candidate_columns
 from shiftaudit.models.loading import open_model
 from shiftaudit.models.preprocessing import level_notes
 from shiftaudit.models.reading import empty_row_notes
-from shiftaudit.models.scoring import roles_of
+from shiftaudit.models.scoring import LimitCheck, roles_of
 from shiftaudit.options.logo import LogoOptions
-from shiftaudit.results.logo import Basis, Logo
+from shiftaudit.results.logo import Basis, Logo, for_each_target
 from shiftaudit.results.record import Findings
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.tables.groupings import read_grouping
@@ -33,18 +33,20 @@ from shiftaudit.tables.table import Table
 Targets = Sequence[tuple[str, ...]]
 
 
-def run(options: LogoOptions) -> Findings[Logo]:
+def run(options: LogoOptions, check_limit: LimitCheck) -> Findings[Logo]:
     source = open_source(options)
     targets = target_columns(source, options)
     basis = find_basis(source, options)
     if basis == "folds only":
         return _folds_only(source, targets, options)
     if basis == "refitted":
-        return _refitted(source, targets, options)
+        return _refitted(source, targets, options, check_limit)
     return _from_table(source, targets, basis, options)
 
 
-def _refitted(source: Source, targets: Targets, options: LogoOptions) -> Findings[Logo]:
+def _refitted(
+    source: Source, targets: Targets, options: LogoOptions, check_limit: LimitCheck
+) -> Findings[Logo]:
     roles = find_roles(source, options, from_model=True, required=False)
     if roles.label is None:
         raise InputError(
@@ -60,17 +62,18 @@ def _refitted(source: Source, targets: Targets, options: LogoOptions) -> Finding
         )
     foldings, edges = read_foldings(source, table, targets, options)
     plan = Plan.of([table], roles, options)
+    check_limit(plan.metrics[0].name, plan.metrics[0].scale)
     reading, label = plan.read(table), roles.label
     rows, reasons = reading.predictions, roles_of(source, options, roles)
     notes, refits = [*source.notes, *plan.task.notes], []
     left_out: dict[str, str] = {}
-    for folding in foldings:
+    for folding, own in zip(foldings, for_each_target(options, targets), strict=True):
         features, unused = features_for(source, table, folding, reasons, model, options)
         left_out |= unused
         features = features.take(reading.rows)
-        found = refit(model, features, rows, folding.take(reading.rows), options)
+        found = refit(model, features, rows, folding.take(reading.rows), own)
         notes += [*empty_row_notes(features), *level_notes(features), *found.notes]
-        notes += grouped_notes(found.result, options)
+        notes += grouped_notes(found.result, own)
         refits.append(found)
 
     def per_row() -> pa.Table:
@@ -107,13 +110,14 @@ def _from_table(
     plan = Plan.of([table], roles, options)
     reading = plan.read(table)
     rows, notes, results = reading.predictions, [*source.notes, *plan.task.notes], []
-    for folding in (folding.take(reading.rows) for folding in foldings):
+    for whole, own in zip(foldings, for_each_target(options, targets), strict=True):
+        folding = whole.take(reading.rows)
         result = tagged(
-            evaluate(rows, [folding.grouping], plan.metrics, options), folding, rows.cluster
+            evaluate(rows, [folding.grouping], plan.metrics, own), folding, rows.cluster
         )
         mean = over_folds(rows, folding.grouping.codes, result.groups, plan.metrics[0])
         results.append(structs.replace(result, over_folds=mean))
-        notes += grouped_notes(result, options)
+        notes += grouped_notes(result, own)
     notes += wrong_notes(reading.counted_wrong)
     return Findings(
         result=Logo(basis=basis, targets=results),

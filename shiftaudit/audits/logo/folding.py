@@ -89,7 +89,7 @@ def read_foldings(
         for target in targets
     ]
     for folding in foldings:
-        _check_count(folding, options.max_folds or MOST_FOLDS)
+        _check_count(folding, edges, options.max_folds or MOST_FOLDS)
     return foldings, edges
 
 
@@ -108,6 +108,7 @@ def _refuse_continuous(axis: Axis) -> None:
     count, column = len(np.unique(known)), axis.column
     if count <= min(MOST_ORDERED_VALUES, max(FEW_VALUES, len(known) / 3)):
         return
+    folds = count + (len(known) < len(axis.places))
     remedy = (
         "Use a coarser column, such as the month"
         if axis.unit == "day"
@@ -115,12 +116,17 @@ def _refuse_continuous(axis: Axis) -> None:
     )
     raise InputError(
         f"{column!r} looks continuous: its {count:,} different values would each be a fold. "
-        f"{remedy}. To hold out every value all the same, add --max-folds {count + 1}."
+        f"{remedy}. To hold out every value all the same, add --max-folds {folds}."
     )
 
 
-def _check_count(folding: Folding, most: int) -> None:
+def _check_count(folding: Folding, edges: Edges, most: int) -> None:
     count = len(folding.grouping)
+    if count < 2 and folding.name in edges:
+        raise InputError(
+            f"--bins puts all of {folding.name!r} in one fold. Give edges that lie among its "
+            f"values, or ask for 4 folds of equal size with --bins {folding.name}=q4."
+        )
     if count < 2:
         raise InputError(
             f"{folding.name!r} has one value only, so holding it out leaves nothing to train on. "

@@ -10,7 +10,6 @@ from msgspec import structs
 from shiftaudit.audits.logo.aligning import aligned
 from shiftaudit.audits.logo.folding import Folding
 from shiftaudit.audits.logo.gaps import gaps
-from shiftaudit.audits.logo.giveaways import exactness_notes, find_giveaways
 from shiftaudit.audits.logo.overlap import only_in_own_fold, outside_range
 from shiftaudit.audits.logo.scoring import tagged
 from shiftaudit.metrics.catalogue import Metric
@@ -19,6 +18,7 @@ from shiftaudit.metrics.measured import undefined_score
 from shiftaudit.models.base import Model, ModelError, Output
 from shiftaudit.models.features import Features
 from shiftaudit.models.folds import joined, predict_held_out, rows_by_code
+from shiftaudit.models.leaks import exactness_notes, find_giveaways
 from shiftaudit.models.scoring import metrics_for, target_of, with_output
 from shiftaudit.models.splits import random_folds
 from shiftaudit.options.logo import LogoOptions

@@ -1,6 +1,7 @@
 """Notes on what could make the comparison mislead."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from shiftaudit.options.train import TrainOptions
 from shiftaudit.results.exclusions import Exclusions, is_named
 from shiftaudit.results.scores import key_text
 from shiftaudit.results.train import Training
-from shiftaudit.runtime.errors import counted
+from shiftaudit.runtime.errors import counted, listing
 
 #: With fewer rows, a group's accuracy is uncertain by more than most methods differ.
 FEWEST_TO_CHOOSE_BY = 30
@@ -23,6 +24,7 @@ def cautions(
     return [
         *_about_methods(result, options),
         *_about_validation(data, exclusions),
+        *_about_untested_groups(data, exclusions),
         *_about_empty_groups(data),
         *_about_the_split(data, options),
         *_about_the_gap(result),
@@ -49,7 +51,8 @@ def _sizes(part: Part, exclusions: Exclusions) -> dict[str, int]:
     return {
         key_text(key): size
         for grouping in part.groupings
-        for values, size in zip(grouping.values, np.bincount(grouping.codes).tolist(), strict=True)
+        for sizes in [np.bincount(grouping.codes, minlength=len(grouping)).tolist()]
+        for values, size in zip(grouping.values, sizes, strict=True)
         for key in [dict(zip(grouping.columns, values, strict=True))]
         if size >= exclusions.min_size and not any(is_named(key, p) for p in exclusions.ignored)
     }
@@ -66,6 +69,12 @@ def _about_validation(data: Dataset, exclusions: Exclusions) -> Iterator[str]:
             "and the validation scores flatter it; the test scores do not. Give validation more "
             "rows, or use fewer groups."
         )
+
+
+def _about_untested_groups(data: Dataset, exclusions: Exclusions) -> Iterator[str]:
+    tested = _sizes(data.test, replace(exclusions, min_size=0))
+    if untested := [name for name in _sizes(data.validation, exclusions) if name not in tested]:
+        yield f"The test rows lack {listing(untested)}, so no score or gate here covers that."
 
 
 def _about_empty_groups(data: Dataset) -> Iterator[str]:

@@ -16,12 +16,15 @@ from shiftaudit.audits.train.splitting import (
     complete_parts,
 )
 from shiftaudit.metrics.plan import Plan
+from shiftaudit.models.leaks import find_giveaways, shared_row_notes
 from shiftaudit.models.preprocessing import Preprocessor, level_notes
 from shiftaudit.models.reading import empty_row_notes, read_features
 from shiftaudit.models.robust.problem import Rows
 from shiftaudit.models.scoring import target_of
+from shiftaudit.models.splits import part_groups
 from shiftaudit.models.trained import network_inputs
 from shiftaudit.options.train import TrainOptions
+from shiftaudit.results.logo import giveaway_text
 from shiftaudit.results.record import Input
 from shiftaudit.runtime.arrays import Ints
 from shiftaudit.runtime.combinations import Cells
@@ -39,7 +42,7 @@ class Part:
 
     rows: Rows
     labelled: Predictions
-    #: Only the groups that have rows here.
+    #: Only the test part may have groups with no rows.
     groupings: Sequence[Grouping]
     #: Each row's place in the table.
     places: Ints
@@ -68,16 +71,25 @@ def read_dataset(options: TrainOptions) -> Dataset:
     labelled, places = reading.predictions, np.arange(table.rows)[reading.rows]
 
     named = table if label in edges else _with_class_names(table, label, reading)
-    groupings = [read_grouping(named, columns, edges).take(places) for columns in stacked.by]
-    groups = Cells([grouping.codes for grouping in groupings]).codes
+    groupings = [read_grouping(named, columns, edges) for columns in stacked.by]
+    groups = Cells([grouping.codes[places] for grouping in groupings]).codes
     conditions = [column for column in dict.fromkeys(chain(*stacked.by)) if column != label]
     domains = read_grouping(table, conditions, edges, limited=False).codes[places]
     strata = Cells([groups, labelled.truth]).codes if plan.task.classes else groups
     part_of = complete_parts(stacked.parts[places], options, strata, labelled.cluster)
 
     features = read_features(table, stacked.features).take(reading.rows)
-    preprocessor = Preprocessor.fit(features.take(part_of == TRAIN))
+    notes = [*stacked.notes, *empty_row_notes(features), *level_notes(features)]
+    if options.test is not None:
+        notes += shared_row_notes(features, labelled.truth, part_of == TEST, "--test")
+    trained_on = features.take(part_of == TRAIN)
+    target = target_of(labelled).take(part_of == TRAIN)
+    if giveaways := find_giveaways(trained_on, target, options.seed):
+        notes.append(giveaway_text(giveaways))
+    preprocessor = Preprocessor.fit(trained_on)
     weights = np.ones(len(labelled)) if labelled.weight is None else labelled.weight
+    # Test rows that were dealt at random stand for the whole table.
+    to_be_tested = np.flatnonzero(stacked.parts == (TEST if TEST in stacked.parts else TRAIN))
 
     def part(number: int) -> Part:
         own = np.flatnonzero((part_of == number) & ((weights > 0) | (number == TEST)))
@@ -90,7 +102,9 @@ def read_dataset(options: TrainOptions) -> Dataset:
             groups=groups[own],
             domains=domains[own],
         )
-        return Part(rows, labelled.take(own), [_within(g, own) for g in groupings], places[own])
+        listed = to_be_tested if number == TEST else places[own]
+        own_groupings = [part_groups(each, places[own], listed, label) for each in groupings]
+        return Part(rows, labelled.take(own), own_groupings, places[own])
 
     training, validation, test = map(part, range(len(PARTS)))
     if plan.task.classes:
@@ -106,7 +120,7 @@ def read_dataset(options: TrainOptions) -> Dataset:
         preprocessor=preprocessor,
         inputs=stacked.inputs,
         inferred=plan.inferred | {"features": list(stacked.features), "bin_edges": edges},
-        notes=[*stacked.notes, *empty_row_notes(features), *level_notes(features)],
+        notes=notes,
     )
 
 
@@ -119,8 +133,3 @@ def _with_class_names(table: Table, label: str, reading: Reading) -> Table:
     codes[reading.rows] = reading.predictions.truth
     names = pa.chunked_array([decoded(codes, [*classes, None])])
     return replace(table, columns={**table.columns, label: names})
-
-
-def _within(grouping: Grouping, rows: Ints) -> Grouping:
-    present, codes = np.unique(grouping.codes[rows], return_inverse=True)
-    return Grouping(grouping.columns, codes, [grouping.values[code] for code in present])

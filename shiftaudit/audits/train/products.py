@@ -31,6 +31,7 @@ def trained_model(method: str, run: Run, data: Dataset) -> TrainedModel:
         settings=settings_of(run),
         label=data.label,
         classes=_labels(task.classes),
+        merged_positive=() if set(task.classes) <= set(task.codes) else task.positive,
         threshold=task.threshold,
         features=data.features,
         preprocessor=data.preprocessor,

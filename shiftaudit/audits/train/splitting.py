@@ -52,9 +52,8 @@ def complete_parts(given: Ints, options: TrainOptions, strata: Ints, clusters: I
         parts[pool] = np.array([TRAIN, *shares])[dealt]
     for name, size in zip(PARTS, np.bincount(parts, minlength=len(PARTS)), strict=True):
         if size < 2:
-            remedy = (
-                f"Mark more rows as {name} in {options.split!r}" if options.split else "Give more"
-            )
+            marking = f"Mark more rows as {name} in {options.split!r}"
+            remedy = marking if options.split else "Give a larger table"
             raise InputError(
                 f"The {name} part needs 2 or more labelled rows, and has {size}. {remedy}."
             )

@@ -1,10 +1,11 @@
-"""Features that alone give the label away."""
+"""Signs that a score is too good: features that give the label away, and rows seen before."""
 
 import numpy as np
 
 from shiftaudit.models.base import Target
-from shiftaudit.models.features import Features
-from shiftaudit.runtime.arrays import Array
+from shiftaudit.models.features import Feature, Features
+from shiftaudit.runtime.arrays import Array, Bools
+from shiftaudit.runtime.errors import InputError
 from shiftaudit.runtime.seeds import generator
 from shiftaudit.tables.predictions import Predictions
 
@@ -15,6 +16,8 @@ LEFT_OVER = 0.01
 FEWEST_DISAGREEMENTS = 12
 #: Predictions that leave less than this share of the variance are too good to be measured ones.
 EXACT = 1e-4
+#: Fewer distinct test rows than this could be in training by luck.
+FEWEST_SHARED_ROWS = 20
 
 
 def find_giveaways(features: Features, target: Target, seed: int) -> list[str]:
@@ -64,3 +67,24 @@ def exactness_notes(rows: Predictions) -> list[str]:
         "The held-out predictions are all but exact. If the label is computed from some of the "
         "features, that is a leak: leave them out with --exclude."
     ]
+
+
+def shared_row_notes(features: Features, labels: Array, is_test: Bools, flag: str) -> list[str]:
+    """For training and test rows that came as two tables. Refuses them if they are mostly the same.
+
+    Coarse features repeat by chance, so only what exceeds the repeats within training counts.
+    """
+    prints = Features((*features, Feature("", "number", labels))).fingerprints()
+    trained, counts = np.unique(prints[~is_test], return_counts=True)
+    tested = np.unique(prints[is_test])
+    shared = np.isin(tested, trained, assume_unique=True).sum()
+    excess = shared / len(tested) - counts[counts > 1].sum() / counts.sum()
+    if shared < FEWEST_SHARED_ROWS or excess < 0.1:
+        return []
+    found = f"{shared:,} of the {len(tested):,} distinct test rows are also training rows"
+    if excess > 0.5:
+        raise InputError(
+            f"{found}, so the model would be scored on what it was fitted on. Take them out of "
+            f"the training table, or leave out {flag} to have a share held apart."
+        )
+    return [f"{found}, which flatters the scores."]
