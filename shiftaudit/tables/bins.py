@@ -32,7 +32,7 @@ def find_edges(
             raise InputError(f"--bins cuts {column!r}, but the groups do not use that column.")
         if quantiles := re.fullmatch(r"[qQ](\d{1,9})", spec):
             parts = [table] if table else (part() for part in source.parts([column]))
-            values = np.concatenate([part.numbers(column) for part in parts])
+            values = np.concatenate([_numbers(part, column) for part in parts])
             edges[column] = _quantiles(values, int(quantiles[1]), column)
             continue
         typed = [edge.strip() for edge in spec.split(",") if edge.strip(" +-").lower() != "inf"]
@@ -44,6 +44,18 @@ def find_edges(
             )
         edges[column] = numbers
     return edges
+
+
+def _numbers(table: Table, column: str) -> Floats:
+    try:
+        return table.numbers(column)
+    except InputError:
+        if table.kind(column) != "time":
+            raise
+    raise InputError(
+        f"--bins cuts numbers, and {column!r} holds dates. Group by a coarser column, such as "
+        "the month."
+    )
 
 
 def _quantiles(values: Floats, count: int, column: str) -> list[float]:

@@ -71,7 +71,7 @@ def _headline(audits: Sequence[tuple[str, Page]]) -> str:
         return ""
     names = {kind: [name for name, page in audits if page.verdict == kind] for kind in _VERDICTS}
     if len(names["none"]) == len(audits):
-        return f"No gate was set, so nothing in {counted(len(audits), 'audit')} could fail."
+        return f"No gate was checked, so nothing in {counted(len(audits), 'audit')} could fail."
     outcomes = {
         "error": f"could not run ({some(names['error'])})",
         "fail": f"failed ({some(names['fail'])})",

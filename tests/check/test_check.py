@@ -252,7 +252,7 @@ def test_a_check_without_gates_does_not_say_pass(cli, write_config, write_predic
     write_config('[groups]\nby = "device"')
     write_predictions(A=0.1)
     run = cli("check")
-    assert (run.code, "PASS" in run.out, "No gate was set" in run.out) == (0, False, True)
+    assert (run.code, "PASS" in run.out, "No gate was checked" in run.out) == (0, False, True)
 
 
 def test_the_job_summary_is_appended_to_and_cannot_change_the_verdict(cli, accepted, monkeypatch):

@@ -69,6 +69,7 @@ def test_a_report_can_be_pickled():
         ({"where": {"g": "a"}}, "takes text"),
         ({"ignore_group": "g=a,g=b"}, "names 'g' twice"),
         ({"value": "pred", "positive": 0}, "scored as it stands"),
+        ({"table": CROSSED.assign(g="2024-03-14"), "bins": "g=q2"}, "holds dates"),
         ({"value": "g"}, "its column holds 'a', 'b'"),
     ],
 )

@@ -1,6 +1,7 @@
 """Typed formats, workbooks, JSON Lines, tables in memory, and writing rows back."""
 
 import gzip
+import lzma
 import pickle
 import subprocess
 import sys
@@ -248,6 +249,7 @@ def test_other_files_say_what_they_are():
     with zipfile.ZipFile("t.zip", "w") as archive:
         archive.writestr("t.csv", "a,b\n1,2\n")
     assert "Unpack it" in refusal(opened, "t.zip")
+    assert "is an xz archive" in refusal(read, lzma.compress(b"a,b\n1,2\n"))
     assert "is a pickle" in refusal(read, pickle.dumps([1]))
     assert "cut short" in refusal(read, Path(book(data=[["a"], [1]])).read_bytes()[:-100])
 

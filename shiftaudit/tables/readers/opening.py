@@ -29,6 +29,7 @@ _REFUSED = {
     b"\x80\x05": "a pickle",
     b"\x93NUMPY": "a NumPy array",
     b"\x89HDF": "an HDF5 file",
+    b"\xfd7zXZ": "an xz archive",
     b"SQLite f": "a database",
 }
 #: An array, or a comment above the first line, gets JSON's own complaint rather than CSV's.
