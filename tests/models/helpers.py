@@ -20,6 +20,7 @@ def messy_frame(rows=300, seed=0, numbers=3):
     values[rng.random(values.shape) < 0.1] = np.nan
     frame = pd.DataFrame(values.round(1), columns=[f"x{i}" for i in range(numbers)])
     frame["kind"] = rng.choice(["a", "b", "c", None], rows, p=[0.5, 0.3, 0.1, 0.1])
+    frame["kind"] = frame.kind.where(frame.kind.notna(), np.nan)  # pandas 2 would keep None.
     frame.loc[0, "kind"] = "rare"
     return frame
 
