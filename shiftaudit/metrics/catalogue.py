@@ -111,6 +111,14 @@ _METRICS = [
     _of_numbers("width", _ERROR, Tallied(terms.width, moments.mean_error), "interval"),
 ]
 NAMES = (*dict.fromkeys(metric.name for metric in _METRICS), "mean")
+_ALSO_CALLED = {
+    "roc_auc": "auc",
+    "auroc": "auc",
+    "tpr": "recall",
+    "sensitivity": "recall",
+    "f1_score": "f1",
+    "logloss": "log_loss",
+}
 
 #: The primary metric and its companions, of which those that the table allows are shown.
 _DEFAULTS = {
@@ -158,6 +166,7 @@ def may_use_scores(names: Sequence[str]) -> bool:
 
 def _known(name: str) -> str:
     spelt = name.strip().lower().replace("-", "_")
+    spelt = _ALSO_CALLED.get(spelt, spelt)
     if spelt not in NAMES:
         raise InputError(
             f"There is no metric {name!r}.{suggestion(spelt, NAMES)} "

@@ -219,6 +219,11 @@ def test_auc_is_exact_for_any_scores_and_any_number_of_groups(scale):
         assert by_group(shiftaudit.groups(table, by="g", metric="auc")) == pytest.approx(expected)
 
 
+def test_a_metrics_other_names_are_understood():
+    report = shiftaudit.groups(make(binary, 0)[0], by="g", metric=["TPR", "roc-auc"])
+    assert list(report.result.worst) == ["recall", "auc"]
+
+
 def test_r2_survives_a_huge_mean(monkeypatch):
     table, _ = make(regression, 0)
     table[["y", "pred"]] += np.where(table.g == "7", 1e9, 0)[:, None]
