@@ -17,7 +17,7 @@ class StreamOptions(ModelOptions, GroupOptions, ScoreOptions):
         panel=BATCHES,
     )
     every: Text = Text(
-        "Length of a batch: 15min, 6h, 1d, 1w, 1mo, 1y, or a number if --time holds numbers.",
+        "Length of a batch: 15min, 6h, 1d, 1w, 1mo, weekly, or a number if --time holds numbers.",
         metavar="SPAN",
         panel=BATCHES,
     )
@@ -49,7 +49,7 @@ class StreamOptions(ModelOptions, GroupOptions, ScoreOptions):
         metavar="BATCHES",
         panel=MONITOR,
     )
-    min_effect: Number = Number(
+    min_change: Number = Number(
         "A change under this many standard deviations never adds up to an alarm.",
         default=0.03,
         minimum=0,

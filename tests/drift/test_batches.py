@@ -89,7 +89,7 @@ def test_numbers_serve_as_time():
         ({"batch": None}, "Say how to cut"),
         ({"batch": "lot", "batch_size": 5}, "do not go together"),
         ({"batch": None, "every": "1d"}, "--every needs --time"),
-        ({"time": "lot", "every": "1m"}, "15min"),
+        ({"time": "lot", "every": "1m"}, "1min or 1mo"),
         ({"reference_batches": 30}, "Lower --reference-batches"),
         ({"batch_size": 2}, "needs at least 30"),
         ({"reference": "old.csv", "reference_batches": 3}, "one way"),

@@ -100,7 +100,7 @@ def test_a_negligible_shift_in_huge_batches_is_no_alarm_unless_asked_for():
     values[10:] += 0.02
     table = {"x": values.ravel()}
     assert drift(table, batch_size=50_000)["result"]["first_alarm"] is None
-    assert drift(table, batch_size=50_000, min_effect=0)["result"]["first_alarm"] is not None
+    assert drift(table, batch_size=50_000, min_change=0)["result"]["first_alarm"] is not None
 
 
 def test_each_place_of_an_embedding_is_watched():
@@ -113,7 +113,7 @@ def test_each_place_of_an_embedding_is_watched():
 def test_a_reference_table_needs_no_batch_column():
     frame = inputs(batches=6, seed=1)
     frame.loc[frame.lot >= 4, "x"] += 4
-    report = drift(frame, reference=inputs().drop(columns="lot").assign(extra=1.5))
+    report = drift(frame, reference=inputs().drop(columns="lot"))
     assert (labels(report), report["result"]["columns"]) == (list("012345"), ["x", "site"])
     assert report["result"]["first_alarm"] in ("4", "5")
 

@@ -26,7 +26,7 @@ def readings(values, rows, row_variance, two_sided=True):
 def share_alarmed(found, chance):
     """Each stream is a run of its own, with this chance of a false alarm."""
     alpha = chance * found.value.shape[1]
-    monitor = Cusum(found.take(slice(10)), alpha=alpha, horizon=100, min_effect=0)
+    monitor = Cusum(found.take(slice(10)), alpha=alpha, horizon=100, min_change=0)
     return monitor.watch(found.take(slice(10, None))).raised.any(axis=0).mean()
 
 

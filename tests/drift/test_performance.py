@@ -119,7 +119,6 @@ def test_air_quality_errors_are_reproduced_and_raise_an_alarm(shared_data):
         every="1mo",
         reference_batches=2,
         na="-200",
-        where="T is not missing",
         label="CO(GT)",
         features="PT08*,T,RH,AH",
         model="linear",

@@ -177,3 +177,16 @@ def test_late_labels_in_the_reference_do_not_change_a_fitted_model():
     frame = stream().drop(columns="y_pred")
     early = fed([frame.assign(y_true=frame.y_true.where(frame.lot != 3))], model="linear")
     assert fed([frame], model="linear")["result"] == early["result"]
+
+
+def test_a_grown_file_may_have_its_new_rows_first():
+    table = stream(batches=15)
+    drift(table[:1_450], state="state")
+    assert drift(table[::-1], state="state")["result"]["batches"][-1]["rows"] == 100
+
+
+def test_a_run_whose_rows_are_all_too_late_does_not_pass():
+    table, cut = stream(batches=15), {"time": "lot", "every": 1, "state": "state"}
+    drift(table, **cut)
+    with pytest.raises(InputError, match="None of these rows can be watched"):
+        drift(table[table.lot == 12].assign(x=99.0), fail_on="inputs", **cut)

@@ -72,7 +72,7 @@ def run(options: BacktestOptions) -> Findings[Backtest]:
 
 def _check_used(whens: Sequence[Rule], options: BacktestOptions) -> None:
     if not any(when.text in ("drift", "drop") for when in whens):
-        options.refuse(["alpha", "horizon", "min_effect"], "is for --retrain drift or drop.")
+        options.refuse(["alpha", "horizon", "min_change"], "is for --retrain drift or drop.")
 
 
 def _open_trainable(options: BacktestOptions) -> Model:

@@ -1,6 +1,7 @@
 """Retraining policies as users write them: when to refit, and on what."""
 
 import math
+import re
 from dataclasses import dataclass
 from itertools import product
 
@@ -41,14 +42,19 @@ def choose_rules(
 ) -> tuple[list[Rule], list[Rule]]:
     """The rules for when and on what. Never refitting is always one: it is the yardstick."""
     every = math.ceil(replayed / _DEFAULT_REFITS)
-    whens = options.retrain or (f"every={every}", "drift", "drop", "drop=25%")
-    rows = options.train_on or ("all", f"window={reference}", f"decay={math.ceil(reference / 2)}")
+    whens = _listed(options.retrain) or [f"every={every}", "drift", "drop", "drop=25%"]
+    half_life = math.ceil(reference / 2)
+    rows = _listed(options.train_on) or ["all", f"window={reference}", f"decay={half_life}"]
     if options.train_on and set(whens) == {"never"}:
         raise InputError("--train-on says what to refit on, and --retrain never does not refit.")
     return (
         list(dict.fromkeys(_when(text, has_dates) for text in ("never", *whens))),
         list(dict.fromkeys(_rows(text, has_dates) for text in rows)),
     )
+
+
+def _listed(given: tuple[str, ...]) -> list[str]:
+    return [rule for text in given for rule in text.split(",")]
 
 
 def plans_of(whens: list[Rule], rows: list[Rule]) -> list[Plan]:
@@ -60,6 +66,8 @@ def _when(text: str, has_dates: bool) -> Rule:
     kind, value = _split(text)
     if kind in ("never", "drift", "drop") and value is None:
         return Rule(kind, kind)
+    if value is None and re.fullmatch(r"\d.*|[a-z]+ly", kind):
+        return Rule(kind, "every", span=_lasting(kind, "--retrain", has_dates))
     if kind == "every" and value:
         return Rule(f"{kind}={value}", kind, span=_lasting(value, "--retrain every=", has_dates))
     amount = as_number((value or "").removesuffix("%"))
@@ -101,7 +109,8 @@ def history_span(text: str, flag: str, has_dates: bool) -> Span:
     span = Span.parse(text, flag)
     if span.unit and not has_dates:
         raise InputError(
-            f"{flag} takes a number of batches here, not {text!r}. A time needs dates in --time."
+            f"{flag} takes a number of batches here, not {text!r}. "
+            "A time needs dates in --time or --batch."
         )
     if span.count % 1:
         raise InputError(f"{flag} takes a whole number of batches, not {text!r}.")

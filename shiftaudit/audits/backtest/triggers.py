@@ -66,7 +66,7 @@ def _next_drift(
 
 def _cusum(reference: Readings, options: BacktestOptions) -> Cusum:
     return Cusum(
-        reference, alpha=options.alpha, horizon=options.horizon, min_effect=options.min_effect
+        reference, alpha=options.alpha, horizon=options.horizon, min_change=options.min_change
     )
 
 

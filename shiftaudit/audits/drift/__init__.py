@@ -48,7 +48,7 @@ def _check_options(options: DriftOptions) -> None:
     if not options.all_monitors and options.monitor != "in-a-row":
         options.refuse(["in_a_row"], "is for --monitor in-a-row. Add that, or leave it out.")
     if not options.all_monitors and options.monitor != "cusum":
-        options.refuse(["min_effect"], "is for --monitor cusum. Leave out one of them.")
+        options.refuse(["min_change"], "is for --monitor cusum. Leave out one of them.")
     if not options.all_monitors and options.monitor in ("per-batch", "in-a-row"):
         options.refuse(["horizon"], "is for --monitor cusum or bonferroni. Leave out one of them.")
     if options.model is None:

@@ -47,9 +47,10 @@ def check_settings(state: State, settings: dict[str, Any]) -> None:
 def check_streams(state: State, summarised: Summarised) -> None:
     names = _stream_names(summarised)
     if state.features is not None and names != state.streams:
+        columns = {name.rpartition(": ")[0] for name in set(names) ^ set(state.streams)}
         raise InputError(
             "This run would not watch what the state has watched: they differ in "
-            f"{listing(sorted(set(names) ^ set(state.streams)))}. {AFRESH}"
+            f"{listing(sorted(columns))}. Give the same columns as before. {AFRESH}"
         )
     before, now = state.scoring, summarised.scoring
     if before and now and (before.primary, before.keys) != (now.primary, now.keys):

@@ -9,7 +9,7 @@ from shiftaudit.audits.drift.holding import digest, scrambled
 from shiftaudit.audits.drift.state import AFRESH, Piece, Seen, State
 from shiftaudit.audits.streams.batching import Batches, Cutter, sorted_labels
 from shiftaudit.runtime.arrays import Array, Ints
-from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.runtime.errors import InputError, counted, listing
 
 _SEEN, _LATE = "already in the state", "in a batch that the state has closed"
 
@@ -71,6 +71,12 @@ class Feeder:
             start = earlier % size if size and not index else 0
             times = None if batches.times is None else batches.times[batches.bounds[index] :]
             self._take(label, rows, start, None if times is None else times[: len(rows)])
+        if self._feed.left_out.get(_LATE) == len(batches.order):
+            raise InputError(
+                "None of these rows can be watched, as the state has other rows for "
+                f"{listing(batches.labels)} and has moved on. To add labels, give all of a "
+                f"batch's rows again. {AFRESH}"
+            )
         return self._feed
 
     def _hashes(self, rows: Ints, start: int) -> Array:
@@ -95,6 +101,13 @@ class Feeder:
         feed, hashes = self._feed, self._hashes(rows, start)
         before = feed.seen.get(label) or Seen(label=label, pieces=[])
         repeated, last_piece = _repeated(before.pieces, hashes)
+        if not repeated and label in self._growing and not self._cutter.size:
+            # A file that has grown need not have its old rows first.
+            order = np.argsort(~np.isin(hashes, self._last_hashes), kind="stable")
+            repeated, last_piece = _repeated(before.pieces, hashes[order])
+            if repeated:
+                rows, hashes = rows[order], hashes[order]
+                times = None if times is None else times[order]
         if repeated == before.rows and repeated and label not in self._fixed:
             self._relabel(before, rows[:repeated])
         fresh = np.arange(len(rows)) >= repeated
@@ -118,7 +131,7 @@ class Feeder:
         self._record(replace(before, pieces=[*before.pieces, piece]))
         if times is not None:
             feed.latest[label] = max(
-                float(times.astype(float)[-1]), feed.latest.get(label, -np.inf)
+                float(times.astype(float).max()), feed.latest.get(label, -np.inf)
             )
 
     def _relabel(self, before: Seen, rows: Ints) -> None:

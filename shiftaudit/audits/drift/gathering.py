@@ -31,8 +31,9 @@ class Gathered:
     table: Table
     #: Knows the columns of the new rows and of the reference.
     header: Source
-    #: Why each column that only one of them has is no feature.
-    unshared: dict[str, str]
+    #: The columns that only the new rows have, and those that only the reference has.
+    added: set[str]
+    lost: set[str]
     roles: Roles
     cutter: Cutter
     feed: Feed
@@ -121,8 +122,8 @@ def gather(options: DriftOptions, state: State, *, fits: bool) -> Gathered:
     return Gathered(
         table=table,
         header=header,
-        unshared=dict.fromkeys(set(source.names) - set(reference_names), "not in the reference")
-        | dict.fromkeys(set(header.names) - set(source.names), "only in the reference"),
+        added=set(source.names) - set(reference_names),
+        lost=set(header.names) - set(source.names),
         roles=roles,
         cutter=cutter,
         feed=feed,

@@ -31,7 +31,7 @@ def run_monitor(name: str, evidence: Evidence, options: DriftOptions, alpha: flo
     """Alarms by batch and subject."""
     if name == "cusum":
         monitor = Cusum(
-            evidence.reference, alpha=alpha, horizon=options.horizon, min_effect=options.min_effect
+            evidence.reference, alpha=alpha, horizon=options.horizon, min_change=options.min_change
         )
         return _strongest(monitor.watch(evidence.batches), evidence.bounds)
     if name == "bonferroni":

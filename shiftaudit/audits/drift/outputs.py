@@ -1,6 +1,6 @@
 """What the model says of each row: as columns to watch, and beside the labels to be scored."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -77,14 +77,19 @@ def predict_outputs(
     model: Model,
     table: Table,
     features: Features,
-    reference: int,
+    bounds: Ints,
     roles: Roles,
     groups: Grouping | None,
     options: DriftOptions,
 ) -> Outputs:
-    """A model that came fitted is used as it is. Any other is fitted on the reference."""
+    """A model that came fitted is used as it is. Any other is fitted on the reference.
+
+    The batches lie between successive `bounds`, and the reference before the first.
+    """
     labelled = _labelled(table, roles, options) if _has_labels(table, roles, 0) else None
-    known = 0 if labelled is None else int(labelled.rows.searchsorted(reference))
+    if labelled and not model.ready:
+        labelled = _without_blanks(labelled, features, bounds)
+    known = 0 if labelled is None else int(labelled.rows.searchsorted(bounds[0]))
     if model.ready:
         classes = tuple(map(str, getattr(getattr(model, "model", None), "classes_", ())))
         target = target_of(labelled.predictions) if labelled else Target(np.empty(0), classes)
@@ -106,6 +111,32 @@ def predict_outputs(
         plan = replace(labelled.plan, metrics=tuple(metrics_for(predictions, options)))
         labelled = replace(labelled, predictions=predictions, plan=plan)
     return Outputs(_as_columns(output, target.classes), labelled, empty_row_notes(features))
+
+
+def _without_blanks(labelled: Labelled, features: Features, bounds: Ints) -> Labelled:
+    """A row with no feature says nothing of the model, and its error would hide a real change.
+
+    Where such rows are most of a batch they stay, so that an outage cannot pass for good scores.
+    """
+    blank = features.empty_rows()[labelled.rows]
+    if not blank.any():
+        return labelled
+    batch = bounds.searchsorted(labelled.rows, "right")
+    kept = ~blank | (2 * np.bincount(batch, blank) > np.bincount(batch))[batch]
+    return replace(
+        labelled,
+        predictions=labelled.predictions.take(kept),
+        rows=labelled.rows[kept],
+        notes=[*labelled.notes, *_unscored({"a label but no feature": int((~kept).sum())})],
+    )
+
+
+def _unscored(counts: Mapping[str, int]) -> list[str]:
+    return [
+        f"Watched but not scored: {counted(count, 'row')} with {reason}."
+        for reason, count in counts.items()
+        if count
+    ]
 
 
 def _fitted_on(
@@ -144,13 +175,9 @@ def _has_labels(table: Table, roles: Roles, start: int) -> bool:
 def _labelled(table: Table, roles: Roles, options: DriftOptions) -> Labelled:
     plan = Plan.of([table], roles, options)
     reading = plan.read(table)
-    unscored = [
-        f"Watched but not scored: {counted(count, 'row')} with {reason}."
-        for reason, count in reading.left_out.items()
-    ]
     return Labelled(
         plan=plan,
         predictions=reading.predictions,
         rows=np.arange(table.rows)[reading.rows],
-        notes=[*plan.task.notes, *unscored],
+        notes=[*plan.task.notes, *_unscored(reading.left_out)],
     )

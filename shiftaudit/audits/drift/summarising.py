@@ -51,7 +51,8 @@ def summarise(
     pieces = [*gathered.reference, *(feed.rows[label] for label in fresh)]
     table = in_order(gathered.table, np.concatenate(pieces))
     edges = np.cumsum([0, *map(len, pieces)])
-    parts = reference_parts(edges[: len(gathered.reference) + 1])
+    own = edges[: len(gathered.reference) + 1]
+    parts = reference_parts(own)
     bounds, size = edges[len(gathered.reference) :], int(parts[-1])
     reference = table.take(np.arange(size))
 
@@ -68,7 +69,7 @@ def summarise(
     else:
         groups = groupings[0] if groupings else None
         given = Features(tuple(features))
-        outputs = predict_outputs(model, table, given, size, roles, groups, options)
+        outputs = predict_outputs(model, table, given, bounds, roles, groups, options)
 
     extra = [column for column in outputs.columns if column.name not in kinds]
     watched = Features((*features, *extra))
@@ -86,7 +87,8 @@ def summarise(
     if labelled:
         scorer = Scorer(labelled, groupings, size, options)
         scoring = scorer.scoring
-        performance = [*scorer.performance(parts), *scorer.performance(parts[[0, -1]])]
+        scored_parts = reference_parts(own, labelled.rows[labelled.rows < size])
+        performance = [*scorer.performance(scored_parts), *scorer.performance(own[[0, -1]])]
         summaries = scorer.added_to(summaries, bounds)
         known = labelled.predictions.take(labelled.rows < size)
         scored = score(known, labelled.plan.metrics) if len(known) else None
@@ -111,17 +113,18 @@ def _choose(
     if state.features is not None:
         return Chosen(tuple(state.features), {})
     roles = gathered.roles
-    taken = gathered.unshared | gathered.cutter.roles | roles_of(gathered.header, options, roles)
+    evident = gathered.cutter.roles | roles_of(gathered.header, options, roles)
+    taken = dict.fromkeys(gathered.added, "not in the reference") | evident
     needed = model.columns if model else None
     # A log of predictions has no features, and is still worth watching.
     required = not (roles.pred or roles.score)
     chosen = choose_features(gathered.header, reference, options, taken, needed, required=required)
-    if absent := [name for name in chosen.names if name in gathered.unshared]:
+    if absent := [name for name in chosen.names if name in gathered.added | gathered.lost]:
         raise InputError(
             f"The reference and the data do not both have {listing(absent)}. "
-            "Add it, or leave it out of the features."
+            "Add it, or leave it out with --exclude."
         )
-    return chosen
+    return Chosen(chosen.names, {c: why for c, why in chosen.left_out.items() if c not in evident})
 
 
 def _kind(reference: Table, table: Table, column: str) -> str:

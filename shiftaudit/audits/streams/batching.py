@@ -25,7 +25,7 @@ class Batches:
     #: The table's rows in batch order. Batch `b` is `order[bounds[b]:bounds[b + 1]]`.
     order: Ints
     bounds: Ints
-    #: With --time: the time of each row of `order`, and the moment at which each batch begins.
+    #: Where there are times: that of each row of `order`, and when each batch begins.
     times: Array | None = None
     starts: Array | None = None
     left_out: dict[str, int] = field(default_factory=dict)
@@ -179,12 +179,16 @@ def _by_label(table: Table, column: str) -> Batches:
     if table.kind(column) == "time":
         times = table.times(column)
         order, left_out = _sorted_rows(times, ~np.isnan(times), "no batch")
-        bounds = _bounds(times[order])
-        moments = np.datetime_as_string(times[order[bounds[:-1]]]).tolist()
+        times = times[order]
+        bounds = _bounds(times)
+        starts = times[bounds[:-1]]
+        moments = np.datetime_as_string(starts).tolist()
         labels = [
             re.sub(r"(T00:00)?:00\.0+$|\.0+$", "", text).replace("T", " ") for text in moments
         ]
-        return Batches(labels=labels, order=order, bounds=bounds, left_out=left_out)
+        return Batches(
+            labels=labels, order=order, bounds=bounds, times=times, starts=starts, left_out=left_out
+        )
     categories = table.categories(column)
     names = [value for value in categories.values if value is not None]
     first_rows = np.zeros(len(categories.values), int)
@@ -239,8 +243,11 @@ def reference_count(batches: Batches, options: StreamOptions) -> int:
     return count
 
 
-def reference_parts(bounds: Ints) -> Ints:
-    """The reference's own batches, or equal parts if it has too few to show how they vary."""
+def reference_parts(bounds: Ints, scored: Ints | None = None) -> Ints:
+    """The reference's own batches, or equal parts if it has too few to show how they vary.
+
+    Given the places of its `scored` rows, the parts are equal in those: labels come in patches.
+    """
     rows = int(bounds[-1] - bounds[0])
     if rows < FEWEST_REFERENCE_ROWS:
         raise InputError(
@@ -249,4 +256,6 @@ def reference_parts(bounds: Ints) -> Ints:
         )
     if len(bounds) > REFERENCE_PARTS:
         return bounds
+    if scored is not None and len(scored) >= FEWEST_REFERENCE_ROWS:
+        return np.append(scored, bounds[-1])[reference_parts(np.array([0, len(scored)]))]
     return np.linspace(bounds[0], bounds[-1], REFERENCE_PARTS + 1).astype(int)

@@ -13,12 +13,12 @@ from shiftaudit.runtime.errors import InputError
 _UNITS = {
     r"s|sec|secs|seconds?": (1, "s"),
     r"min|mins|minutes?": (1, "m"),
-    r"h|hr|hours?": (1, "h"),
-    r"d|days?": (1, "D"),
-    r"w|weeks?": (7, "D"),
-    r"mo|months?": (1, "M"),
-    r"q|quarters?": (3, "M"),
-    r"y|years?": (12, "M"),
+    r"h|hrs?|hours?|hourly": (1, "h"),
+    r"d|days?|daily": (1, "D"),
+    r"w|weeks?|weekly": (7, "D"),
+    r"mo|months?|monthly": (1, "M"),
+    r"q|quarters?|quarterly": (3, "M"),
+    r"y|years?|yearly": (12, "M"),
 }
 #: Counting days from a Monday makes weeks run from Monday to Sunday.
 _MONDAY = np.datetime64("1970-01-05")
@@ -39,6 +39,10 @@ class Span:
         for names, (size, unit) in _UNITS.items():
             if found := re.fullmatch(rf"(\d{{0,5}}) ?({names})", written):
                 return cls(int(found[1] or 1) * size, unit)
+        if found := re.fullmatch(r"(\d*) ?m", written):
+            raise InputError(
+                f"{flag}: {text!r} could be minutes or months. Write {found[1]}min or {found[1]}mo."
+            )
         raise InputError(
             f"{flag} takes a whole number and a unit, as in 30s, 15min, 6h, 1d, 2w, 3mo or 1y, "
             f"or a bare number, not {text!r}."
@@ -47,7 +51,7 @@ class Span:
     @property
     def length(self) -> np.timedelta64:
         """The span as a fixed length, which for months is their average."""
-        one = _AVERAGE_MONTH if self.unit == "M" else np.timedelta64(1).astype(f"m8[{self.unit}]")
+        one = _AVERAGE_MONTH if self.unit == "M" else np.int64(1).astype(f"m8[{self.unit}]")
         return np.timedelta64(one * int(self.count))
 
     def floor(self, times: Array) -> Array:
@@ -57,7 +61,8 @@ class Span:
             return np.asarray(np.floor(np.round(times / self.count, 9)) * self.count)
         origin = _MONDAY if self.unit == "D" else np.datetime64("1970-01")
         coarse = times.astype(f"M8[{self.unit}]")
-        return np.asarray(coarse - (coarse - origin).astype(np.int64) % int(self.count))
+        past = (coarse - origin).astype(np.int64) % int(self.count)
+        return np.asarray(coarse - past.astype(f"m8[{self.unit}]"))
 
     def before(self, time: np.datetime64) -> np.datetime64:
         if self.unit != "M":

@@ -24,17 +24,17 @@ class Cusum:
     """
 
     def __init__(
-        self, reference: Readings, *, alpha: float, horizon: int, min_effect: float
+        self, reference: Readings, *, alpha: float, horizon: int, min_change: float
     ) -> None:
         """`alpha` is the chance of any false alarm in the first `horizon` batches.
 
-        A change under `min_effect` row standard deviations never adds up to an alarm.
+        A change under `min_change` row standard deviations never adds up to an alarm.
         """
         streams = len(reference.step)
         self._threshold = cusum_threshold(alpha, horizon, max(1, reference.sides))
         self._step = reference.step
         self._signs = np.stack([np.ones(streams), np.where(reference.two_sided, -1.0, 0.0)])
-        self._finest = (min_effect / SLACK) ** 2
+        self._finest = (min_change / SLACK) ** 2
         self._sums = np.zeros((2, streams))
         self._starts = np.zeros((2, streams), dtype=int)
         self._since_start = np.zeros((2, streams))
