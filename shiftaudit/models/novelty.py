@@ -29,23 +29,32 @@ class Space:
     """Standardised features, with a column for how rare each category or missing value is.
 
     Without that, a gap would pass for the median and a new category for an ordinary one.
+    A constant has no spread to measure by, so any other value of it counts as a new category.
     """
 
     preprocessor: Preprocessor
     rarity: dict[str, Floats]
+    constants: dict[str, float]
+    #: The rarity of what no known row has.
+    unseen: float
 
     @classmethod
     def fit(cls, features: Features, with_gaps: set[str]) -> "Space":
-        rarity = {}
+        rarity, constants = {}, {}
         for column in features:
             if column.kind == "category" or column.name in with_gaps:
                 counts = np.bincount(_states(column), minlength=len(column.levels) + 2)
                 rarity[column.name] = np.log((counts.max() + 0.5) / (counts + 0.5))
-        return cls(Preprocessor.fit(features), rarity)
+            if column.kind == "number" and np.ptp(column.values) == 0:
+                constants[column.name] = float(column.values[0])
+        return cls(Preprocessor.fit(features), rarity, constants, np.log(2 * features.rows + 1))
 
     def place(self, features: Features) -> Floats:
         rare = features.select(list(self.rarity))
         rarities = [self.rarity[column.name][_states(column)] for column in rare]
+        if self.constants:
+            moved = [np.abs(features[name].values - at) > 0 for name, at in self.constants.items()]
+            rarities.append(self.unseen * np.any(moved, axis=0))
         matrix = np.column_stack([self.preprocessor.transform(features), *rarities])
         return np.ascontiguousarray(matrix.clip(-WIDEST, WIDEST))
 

@@ -36,7 +36,7 @@ class PairOptions(ModelOptions, ScoreOptions):
     )
     reference_value: Texts = Texts(
         "The value of --split that marks the reference; repeatable. Of two values, the default "
-        "is the one named like train, the lower number, or the first in the table.",
+        "is the one named like train, the lower number or date, or the first in the table.",
         metavar="VALUE",
         panel=SIDES,
     )

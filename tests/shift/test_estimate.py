@@ -118,7 +118,7 @@ def test_one_table_whose_current_rows_have_no_labels_or_predictions():
     assert report.result.estimates.covariate.n == 300
     assert pd.read_csv("w.csv").input_weight.tolist() == [70] * 290
     bare = estimate(reference, current.drop(columns="y_score")).result.estimates
-    assert bare.covariate.stands and "no predictions" in bare.label.reason
+    assert bare.covariate.stands and "lack the model's 'y_score'" in bare.label.reason
 
 
 def test_a_reference_without_labels_is_refused():

@@ -36,6 +36,12 @@ def run(options: EstimateOptions) -> Findings[Estimation]:
             f"{whole.tables.reference.name} has no labels, and the estimates rest on them. "
             "Name their column with --label, and give the labelled table first."
         )
+    if not (whole.model or whole.stored_outputs):
+        options.refuse(
+            ["fail_under", "fail_over"],
+            f"has no model to judge: {whole.tables.reference.name} holds no predictions. "
+            "Name them with --pred or --score, or add --model.",
+        )
     answers = read_answers(whole, options, current_labels=False)
     pair = whole.keeping([reading.rows for reading in answers.readings])
     pair.require_evidence()

@@ -51,6 +51,8 @@ def _inputs(pair: Pair, answers: Answers) -> Sides[Features]:
     if answers.on_both_sides and answers.outputs is None:
         stored = (as_features(p.pred, p.score, p.task.classes) for p in answers.predictions)
         described.append(in_one_precision(list(stored)))
+    elif some := pair.shared(pair.stored_outputs):
+        described.append(some)
     if not described:
         raise InputError(
             f"{pair.tables.current.name} has neither features nor predictions to go by. "

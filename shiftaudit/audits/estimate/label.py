@@ -9,6 +9,7 @@ from shiftaudit.audits.pairs.pair import Pair
 from shiftaudit.results.estimate import ClassShare
 from shiftaudit.results.wording import p_value, percent
 from shiftaudit.runtime.arrays import Floats, Ints
+from shiftaudit.runtime.errors import listing
 from shiftaudit.stats.intervals import TAIL, critical_value
 from shiftaudit.stats.labelshift import Cells, ClassMix
 from shiftaudit.stats.stratified import quantile_codes
@@ -34,7 +35,8 @@ def fit_label_shift(pair: Pair, answers: Answers, log_ratios: Floats) -> LabelSh
     if not classes:
         return LabelShift(None, "the label is a number, not a class")
     if not answers.on_both_sides:
-        return LabelShift(None, "the current rows have no predictions")
+        lacking = [name for name in pair.stored_outputs if name not in pair.tables.current.names]
+        return LabelShift(None, f"the current rows lack the model's {listing(lacking)}")
 
     def count(codes: Ints) -> Cells:
         cells = Cells.count(

@@ -9,6 +9,7 @@ import pyarrow as pa
 from shiftaudit.audits.ood.scoring import score_rows
 from shiftaudit.audits.pairs.answers import Answers, read_answers, unscored_notes
 from shiftaudit.audits.pairs.pair import Pair, read_pair
+from shiftaudit.audits.pairs.sides import Sides
 from shiftaudit.metrics.catalogue import choose_metrics
 from shiftaudit.metrics.evaluator import evaluate
 from shiftaudit.metrics.notes import grouped_notes
@@ -29,7 +30,8 @@ from shiftaudit.tables.writing import with_columns
 def run(options: OodOptions) -> Findings[Strangeness]:
     if options.fail_under is not None:
         raise InputError("Fewer flags are better, so gate them with --fail-over.")
-    pair = read_pair(options, every_column=bool(options.write_rows or options.members))
+    every_column = bool(options.write_rows or options.members)
+    pair = read_pair(options, every_column=every_column, current_alone=True)
     calibration, scores = score_rows(pair, options)
     # The most held-apart rows that may score as high as a flagged row.
     allowed = math.floor(options.alpha * (len(calibration) + 1) + 1e-9) - 1
@@ -41,8 +43,7 @@ def run(options: OodOptions) -> Findings[Strangeness]:
         )
     threshold = float(np.sort(calibration)[-1 - allowed])
     flagged = scores > threshold
-    answers = read_answers(pair, options, current_labels=True) if all(pair.labelled) else None
-    answers = answers if answers and answers.on_both_sides else None
+    answers = _answers(pair, options)
     usual = int((calibration > threshold).sum())
     result = Strangeness(
         method=options.method,
@@ -59,6 +60,7 @@ def run(options: OodOptions) -> Findings[Strangeness]:
         columns = {"ood_score": scores, "ood_p_value": p_values, "ood_flagged": flagged}
         return with_columns(pair.tables.current, columns)
 
+    labels_read = options.method == "ensemble" and not options.members
     inferred = pair.inferred | (answers.inferred if answers else {})
     if options.embedding or options.members or options.method == "max-probability":
         inferred["features"] = []
@@ -68,11 +70,23 @@ def run(options: OodOptions) -> Findings[Strangeness]:
         inferred=inferred,
         notes=[
             *pair.notes,
-            *(answers.notes if answers else unscored_notes(options)),
+            *(answers.notes if answers else unscored_notes(options, labels_read=labels_read)),
             *grouped_notes(result.flagged, options),
         ],
         rows=rows,
     )
+
+
+def _answers(pair: Pair, options: OodOptions) -> Answers | None:
+    """The current rows' own predictions are scored, whatever the reference holds."""
+    roles = pair.current_roles
+    alike = all(pair.labelled) and roles.columns == pair.roles.columns
+    if pair.labelled.current and (roles.pred or roles.score) and not alike:
+        pair = replace(pair, roles=roles, tables=Sides(pair.tables.current, pair.tables.current))
+    elif not all(pair.labelled):
+        return None
+    answers = read_answers(pair, options, current_labels=True)
+    return answers if answers.on_both_sides else None
 
 
 def _flag_rates(pair: Pair, flagged: Bools, options: OodOptions) -> Grouped:

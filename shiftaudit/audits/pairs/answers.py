@@ -13,10 +13,12 @@ from shiftaudit.metrics.plan import Plan
 from shiftaudit.models.base import Model, Output, Target
 from shiftaudit.models.features import Feature, Features, stack
 from shiftaudit.models.folds import joined, rows_by_code
+from shiftaudit.models.leaks import exactness_notes, find_giveaways
 from shiftaudit.models.linear import Linear
 from shiftaudit.models.scoring import metrics_for, target_of, with_output
 from shiftaudit.models.splits import random_folds
 from shiftaudit.options.pairs import PairOptions
+from shiftaudit.results.logo import giveaway_text
 from shiftaudit.runtime.arrays import Floats, Ints
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.runtime.parallel import Workers
@@ -52,7 +54,7 @@ def read_answers(
 
     If there are no predictions and no `--model`, a linear model may `stand_in`.
     """
-    stored = [column for column in (pair.roles.pred, *pair.roles.score) if column]
+    stored = pair.stored_outputs
     roles = replace(pair.roles, from_model=not stored)
     reference, current = pair.tables
     if not current_labels:
@@ -82,8 +84,8 @@ def read_answers(
         return as_stored
     if not pair.model:
         notes.append(
-            "The tables hold no predictions, so performance is that of a linear model fitted "
-            "on the reference. Give your own with --pred, --score or --model."
+            "The reference holds no predictions, so performance is that of a linear model fitted "
+            "on it. Give your own with --pred, --score or --model."
         )
     sides = [np.flatnonzero(pair.is_current == side) for side in (False, True)]
     readings = Sides(
@@ -92,6 +94,7 @@ def read_answers(
             for each, rows in zip(readings, sides, strict=True)
         )
     )
+    notes += _leak_notes(pair, readings.reference)
     metrics = metrics_for(readings.reference.predictions, options)
     classes = (*plan.task.classes, *output.other_classes)
     outputs = Sides(*(as_features(*_of_rows(output, rows), classes) for rows in sides))
@@ -99,9 +102,18 @@ def read_answers(
     return Answers(metrics, readings, True, outputs, inferred, notes)
 
 
-def unscored_notes(options: PairOptions) -> list[str]:
+def _leak_notes(pair: Pair, reference: Reading) -> list[str]:
+    rows, described = reference.predictions, pair.features
+    if described is None:
+        return []
+    leaks = find_giveaways(described.reference.take(reference.rows), target_of(rows), pair.seed)
+    return [giveaway_text(leaks)] if leaks else exactness_notes(rows)
+
+
+def unscored_notes(options: PairOptions, *, labels_read: bool) -> list[str]:
     """For a run that measured no performance. No error: a config may set these for all audits."""
-    given = [f"--{name}" for name in ("metric", "weight", "threshold") if getattr(options, name)]
+    names = ["metric", "weight", "threshold", *(() if labels_read else ("task", "positive"))]
+    given = [f"--{name}" for name in names if getattr(options, name) not in (None, ())]
     note = f"{', '.join(given)} had no effect, as this run measures no performance."
     return [note] if given else []
 

@@ -1,7 +1,6 @@
 """Rows that are copies of one another, and so are one piece of evidence."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from shiftaudit.runtime.arrays import Array, Bools, Ints
 FEWEST_CONTINUOUS_VALUES = 30
 #: A row that fills more of a table than this may be a placeholder, such as -999.
 LARGEST_SHARE_OF_COPIES = 0.05
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def find_copies(features: Sides[Features], is_current: Bools) -> Ints | None:
@@ -21,7 +19,7 @@ def find_copies(features: Sides[Features], is_current: Bools) -> Ints | None:
 
     A row that repeats on both sides is a common value, like a dry day's rainfall, not a copy.
     """
-    prints = np.concatenate([_fingerprints(side) for side in features])
+    prints = np.concatenate([side.fingerprints() for side in features])
     ordered = np.sort(prints)
     if (ordered[1:] != ordered[:-1]).all():
         return None
@@ -54,13 +52,3 @@ def _numbers(features: Features) -> Iterator[Array]:
             yield from column.values.T[:: column.values.shape[1] // 16 + 1]
         elif column.kind == "number":
             yield column.values
-
-
-def _fingerprints(features: Features) -> Array:
-    prints = np.zeros(features.rows, dtype=np.uint64)
-    categories = (column.values for column in features if column.kind == "category")
-    for values in chain(_numbers(features), categories):
-        prints ^= values.astype(np.float64, copy=False).view(np.uint64)
-        prints *= _MIXER
-        prints ^= prints >> np.uint64(32)
-    return prints

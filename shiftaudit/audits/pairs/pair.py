@@ -1,8 +1,8 @@
 """A reference table and a current one, read so that their columns mean the same."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
@@ -43,6 +43,8 @@ class Pair:
     source: Source
     tables: Sides[Table]
     roles: Roles
+    #: The same, unless the current rows are scored on their own.
+    current_roles: Roles
     model: Model | None
     #: None if the tables hold nothing but labels, outputs and an embedding.
     features: Sides[Features] | None
@@ -104,10 +106,15 @@ class Pair:
         names = [c for c in columns if c and all(c in table.names for table in self.tables)]
         return in_one_precision(read_aligned(self.tables, names)) if names else None
 
+    @property
+    def stored_outputs(self) -> list[str]:
+        """The reference's columns of predictions and scores."""
+        return [column for column in (self.roles.pred, *self.roles.score) if column]
+
     @cached_property
     def labelled(self) -> Sides[bool]:
-        label = self.roles.label or ""
-        return Sides(*(label in t.names and not _is_empty(t, label) for t in self.tables))
+        labels = self.roles.label, self.current_roles.label
+        return Sides(*map(_has_values, self.tables, labels))
 
     def keeping(self, rows: Sequence[Ints | slice]) -> "Pair":
         """Only these rows of each side."""
@@ -140,8 +147,13 @@ class Pair:
         }
 
 
-def read_pair(options: PairOptions, *, every_column: bool = False) -> Pair:
-    """`every_column` keeps the columns that have no role too, for writing the rows out."""
+def read_pair(
+    options: PairOptions, *, every_column: bool = False, current_alone: bool = False
+) -> Pair:
+    """`every_column` keeps the columns that have no role too, for writing the rows out.
+
+    If the `current_alone` is grouped and scored, the reference may lack the columns for that.
+    """
     if not (options.current or options.split):
         raise InputError(
             "Give two tables, the reference and then the current one; or one table, and with "
@@ -150,18 +162,22 @@ def read_pair(options: PairOptions, *, every_column: bool = False) -> Pair:
     source = open_source(options)
     other = open_source(options, options.current) if options.current else source
     model = None if options.model is None else open_model(options)
-    roles = _find_roles(source, options)
+    own = _lenient(options, source, other) if current_alone else options
+    roles = current_roles = _find_roles(source, own)
+    if current_alone and not model:
+        current_roles = _find_roles(other, _lenient(options, other, source))
     split = options.split and source.resolve(options.split, "--split")
     embedding = options.embedding and source.resolve(options.embedding, "--embedding")
-    groupings = grouping_columns(source, options.by) if isinstance(options, GroupOptions) else []
+    by, bins = (options.by, options.bins) if isinstance(options, GroupOptions) else ((), ())
+    groupings = grouping_columns(other if current_alone else source, by)
     grouped = list(chain(*groupings))
     for flag, names in (("--by", grouped), ("--cluster", roles.cluster)):
         if absent := [name for name in names if name not in other.names]:
             raise InputError(f"{flag}: {other.name} has no column {listing(absent)}. Add it.")
 
-    named = [*roles.columns, *grouped, *filter(None, [split, embedding])]
+    named = [*roles.columns, *current_roles.columns, *grouped, *filter(None, [split, embedding])]
     wanted = list(dict.fromkeys([*candidate_columns(source, options), *named]))
-    first = source.read(None if every_column else wanted)
+    first = source.read(None if every_column else [c for c in wanted if c in source.names])
     if split:
         tables = split_table(first, split, options)
     else:
@@ -170,27 +186,37 @@ def read_pair(options: PairOptions, *, every_column: bool = False) -> Pair:
         if first.name == tables.current.name:
             tables = Sides(*map(_named_by_side, tables, Sides._fields))
 
-    reasons = roles_of(source, options, roles)
+    reasons = roles_of(source, own, roles)
     reasons |= {c: why for c, why in ((split, "the split"), (embedding, "the embedding")) if c}
     needed = model.columns if model else None
     chosen = choose_features(source, tables.reference, options, reasons, needed, required=False)
     features = in_one_precision(read_aligned(tables, chosen.names)) if chosen.names else None
     unexplained = {c: why for c, why in chosen.left_out.items() if c not in reasons}
     notes = [*source.notes, *other.notes, *replace(chosen, left_out=unexplained).notes]
-    if added := [name for name in other.names if name not in source.names]:
+    if added := [name for name in other.names if name not in (*source.names, *named)]:
         notes.append(f"Only in {other.name}, so not compared: {listing(added)}.")
-    bins = options.bins if isinstance(options, GroupOptions) else ()
+    binned = (source, tables[0]) if set(grouped) <= set(source.names) else (other, tables[1])
     return Pair(
         source=source,
         tables=tables,
         roles=replace(roles, stacked=not split),
+        current_roles=current_roles,
         model=model,
         features=features,
         embedding=_read_embedding(tables, embedding) if embedding else None,
         groupings=groupings,
-        edges=find_edges(source, bins, grouped, tables.reference),
+        edges=find_edges(binned[0], bins, grouped, binned[1]),
         notes=notes,
         seed=options.seed,
+    )
+
+
+def _lenient(options: PairOptions, source: Source, other: Source) -> PairOptions:
+    """Without the roles whose columns only the other table has."""
+    named = {"label": options.label, "pred": options.pred, "weight": options.weight}
+    named["score"] = next(iter(options.score), None)
+    return options.replace(
+        **{role: None for role, c in named.items() if c and other.find(c) and not source.find(c)}
     )
 
 
@@ -219,8 +245,16 @@ def _read_embedding(tables: Sides[Table], column: str) -> Sides[Features]:
 def _named_by_side(table: Table, side: str) -> Table:
     """Two tables in memory go by one name, and messages must tell them apart."""
     files = [f"{file} ({side})" for file in table.origin.files]
-    return replace(table, origin=replace(table.origin, name=f"{table.name} ({side})", files=files))
+    origin = replace(table.origin, name=f"{table.name} ({side})", files=files)
+    spans = [replace(span, locate=partial(_located, span.locate, side)) for span in table.spans]
+    return replace(table, origin=origin, spans=spans)
 
 
-def _is_empty(table: Table, column: str) -> bool:
-    return bool(read_features(table, [column])[column].missing.all())
+def _located(locate: Callable[[int], str], side: str, row: int) -> str:
+    return f"{locate(row)} ({side})"
+
+
+def _has_values(table: Table, column: str | None) -> bool:
+    if column is None or column not in table.names:
+        return False
+    return not read_features(table, [column])[column].missing.all()

@@ -1,11 +1,13 @@
 """Two sides from one table, by `--split`."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from shiftaudit.audits.pairs.sides import Sides
+from shiftaudit.audits.streams.batching import sorted_labels
 from shiftaudit.options.pairs import PairOptions
 from shiftaudit.results.exclusions import same_value
 from shiftaudit.runtime.errors import InputError, listing
@@ -17,6 +19,7 @@ _REFERENCE_NAMES = (
     *("reference", "ref", "train", "training", "source", "baseline", "before", "old"),
     *("validation", "valid", "val", "dev", "test"),
 )
+_CURRENT_NAMES = ("current", "new", "after", "target", "production", "prod", "live")
 
 
 def split_table(table: Table, column: str, options: PairOptions) -> Sides[Table]:
@@ -72,4 +75,12 @@ def _default_reference(table: Table, column: str, sides: Categories) -> int:
     for name in _REFERENCE_NAMES:
         if name in folded:
             return folded.index(name)
+    for name in _CURRENT_NAMES:
+        if name in folded:
+            return 1 - folded.index(name)
+    if re.fullmatch(r"(is|in)?[ _]?(train|training|ref|reference)", column.casefold()):
+        return 1
+    names = [str(value) for value in sides.values]
+    if in_order := sorted_labels(names):
+        return names.index(in_order[0])
     return int(sides.codes[0]) if table.kind(column) in ("text", "category") else 0

@@ -31,7 +31,7 @@ def run(options: ShiftOptions) -> Findings[Shift]:
         answers = read_answers(
             pair, options, current_labels=labelled, stand_in=not options.no_classifier
         )
-    scores = pair.shared([pair.roles.pred, *pair.roles.score])
+    scores = pair.shared(pair.stored_outputs)
     if answers and pair.model:
         scores = answers.outputs
     features = None if options.no_classifier else pair.features
@@ -118,12 +118,18 @@ def _notes(pair: Pair, result: Shift, options: ShiftOptions) -> Iterator[str]:
     for column in result.features:
         if column.new_levels:
             yield f"New in {column.column!r}: {listing(column.new_levels)}."
+    current = pair.tables.current
+    lacking = [name for name in pair.stored_outputs if name not in current.names]
+    if pair.roles.label and pair.labelled.reference and not pair.labelled.current:
+        lacking.insert(0, pair.roles.label)
+    if lacking:
+        yield f"Not compared, as {current.name} has none: {listing(lacking)}."
     if result.label and not result.diagnosis:
         yield (
             "The kind of shift was not worked out: that takes features, the classifier, "
             "and at least 10 labels a side."
         )
     if not result.performance:
-        yield from unscored_notes(options)
+        yield from unscored_notes(options, labels_read=all(pair.labelled))
     elif pair.roles.weight:
         yield "--weight applies to performance. The tests count every row alike."
