@@ -24,8 +24,13 @@ from shiftaudit.tables.table import Table
 from shiftaudit.tables.where import Condition, parse_rules, print_rule
 
 
-def open_source(options: ReadOptions, data: Sequence[object] | None = None) -> "Source":
-    """Open `data`, or else the options' own table."""
+def open_source(
+    options: ReadOptions, data: Sequence[object] | None = None, *, like: Sequence[str] = ()
+) -> "Source":
+    """Open `data`, or else the options' own table.
+
+    Columns take the spelling of those in `like`, another table's, if only letter case differs.
+    """
     is_only = data is None
     data = options.data if data is None else data
     if not data:
@@ -38,7 +43,7 @@ def open_source(options: ReadOptions, data: Sequence[object] | None = None) -> "
     name = "stdin" if name == "-" else name
     if len(data) > 1:
         name = f"{name} and {len(data) - 1} more"
-    return Source(name, members, options, is_only)
+    return Source(name, members, options, is_only, like)
 
 
 def header_hint(names: Sequence[str]) -> str:
@@ -51,14 +56,20 @@ class Source:
     """A table whose header is known and whose rows are yet to be read."""
 
     def __init__(
-        self, name: str, members: Sequence[Member], options: ReadOptions, is_only: bool
+        self,
+        name: str,
+        members: Sequence[Member],
+        options: ReadOptions,
+        is_only: bool,
+        like: Sequence[str],
     ) -> None:
         """Unless this `is_only` table of the run, it may lack a column that `--na` names."""
         self.name, self._members, self._options, self._is_only = name, members, options, is_only
         self._notes: list[str] = []
-        self._names = Names(
-            [n for n in members[0].names.all if all(m.names.find(n) for m in members[1:])]
-        )
+        own, others = members[0].names, Names(like)
+        spelt = {n: n for n in own.all if all(m.names.find(n) for m in members[1:])}
+        spelt |= {n: others.find(n) or n for n in spelt if len(own.alike(n)) == 1}
+        self._names = Names(list(spelt.values()))
         self.names = self._names.all
         self._note_unshared()
         self._conditions = [
@@ -75,7 +86,7 @@ class Source:
             decimal_marks=[options.decimal or member.reader.decimal_mark for member in members],
             decimal_given=options.decimal is not None,
             scan=partial(_scan, members, self._marks),
-            categorical=members[0].categorical,
+            categorical={spelt.get(n, n): kind for n, kind in members[0].categorical.items()},
             textual=frozenset(
                 filter(None, (self._resolve_setting(n, "--as-text") for n in textual))
             ),

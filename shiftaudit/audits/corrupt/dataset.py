@@ -147,7 +147,7 @@ def _read_training(
             "that it was fitted on. Leave out --fit-on to have a share held apart."
         )
     # --where picks the rows to be scored; a model is not trained on that choice alone.
-    source = open_source(options.replace(where=None), options.fit_on)
+    source = open_source(options.replace(where=None), options.fit_on, like=[*needed, *optional])
     if absent := [name for name in needed if name not in source.names]:
         raise InputError(f"{source.name}, the --fit-on table, lacks {listing(absent)}.")
     present = [name for name in optional if name in source.names]

@@ -91,9 +91,12 @@ class _Earlier:
 
 def gather(options: DriftOptions, state: State, *, fits: bool) -> Gathered:
     """`fits` is whether a model will be fitted on the reference."""
-    source, earlier = open_source(options), _Earlier.of(state)
+    earlier = _Earlier.of(state)
+    source = open_source(options, like=earlier.tables[0].names if earlier.tables else ())
     cutter = Cutter.of(source, options)
-    given = None if options.reference is None else open_source(options, [options.reference])
+    given = None
+    if options.reference is not None:
+        given = open_source(options, [options.reference], like=source.names)
     reference_names = (earlier.tables[0] if earlier.tables else given or source).names
     header = _header(source, reference_names)
     roles = _roles(header, source, options)

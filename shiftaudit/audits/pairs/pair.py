@@ -160,7 +160,7 @@ def read_pair(
             "--split the column that divides it."
         )
     source = open_source(options)
-    other = open_source(options, options.current) if options.current else source
+    other = open_source(options, options.current, like=source.names) if options.current else source
     model = None if options.model is None else open_model(options)
     own = _lenient(options, source, other) if current_alone else options
     roles = current_roles = _find_roles(source, own)

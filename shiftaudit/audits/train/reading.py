@@ -62,7 +62,7 @@ def read_stacked(options: TrainOptions) -> Stacked:
     chosen = choose_features(source, own, options, reasons | roles_of(source, options, roles))
     tables, notes = [own], [*source.notes, *chosen.notes]
     if options.test is not None:
-        test_source = open_source(options, [options.test])
+        test_source = open_source(options, [options.test], like=source.names)
         tables.append(_read_test(test_source, own, [*roles.columns, *grouped, *chosen.names]))
         notes += test_source.notes
 
