@@ -7,11 +7,13 @@ from typing import Self
 import numpy as np
 
 from shiftaudit.metrics.catalogue import Metric, Ranked, Tallied
+from shiftaudit.metrics.counts import ONE_CLASS
 from shiftaudit.metrics.estimate import Estimate, across_runs
-from shiftaudit.metrics.influences import influence_of, per_cell, ranked_estimate
+from shiftaudit.metrics.influences import influence_of, per_cell
 from shiftaudit.metrics.ledger import Ledger
+from shiftaudit.metrics.ordering import chunks
 from shiftaudit.metrics.pairs import joint_powers, own_part
-from shiftaudit.metrics.ranking import RankedRows
+from shiftaudit.metrics.ranking import RankInfluence
 from shiftaudit.metrics.sampling import Sample, cluster_variance, effective_count, group_sums
 from shiftaudit.metrics.tally import Powers, Tally
 from shiftaudit.runtime.arrays import Array, Bools, Floats, Ints, ratio
@@ -75,9 +77,9 @@ def _contrast(pairing: Pairing, count: int, metric: Metric, runs: int, sign: int
     return _across_runs(found, pairing.joint.sizes(count * runs).reshape(count, runs) > 0)
 
 
-def _combined(first: Estimate, second: Estimate, sign: int) -> Floats:
-    value = second.value + sign * first.value
-    return np.where(np.abs(value) <= _ROUNDING * np.abs(first.value), 0.0, value)
+def _combined(first: Floats, second: Floats, sign: int) -> Floats:
+    value = second + sign * first
+    return np.where(np.abs(value) <= _ROUNDING * np.abs(first), 0.0, value)
 
 
 def _of_tallies(joint: Tally, count: int, metric: Metric, sign: int) -> Contrast:
@@ -88,7 +90,7 @@ def _of_tallies(joint: Tally, count: int, metric: Metric, sign: int) -> Contrast
         for own, term in per_cell(estimate, joint.group).items():
             powers = joint_powers(own, side)
             terms[powers] = terms.get(powers, 0) + factor * term
-    value = _combined(first, second, sign)
+    value = _combined(first.value, second.value, sign)
     if joint.centres:
         centres = [*influence_of(first).centres, *influence_of(second).centres]
         return _of_means(Sample(joint.about(centres), count), terms, value, first, second)
@@ -156,51 +158,50 @@ def _of_counts(
 
 def _of_ranks(pairing: Pairing, count: int, method: Ranked) -> Contrast:
     """For AUC without weights or clusters, the variance is DeLong's."""
-    rows = _joined(pairing.first.ranked)
-    moves, estimates = [], []
-    for ledger in (pairing.first, pairing.second):
-        found = ranked_estimate(ledger, count, method)
-        moved = per_cell(found, rows.group)[()]
-        moves.append(moved if rows.weight is None else moved * rows.weight)
-        estimates.append(replace(found, influence=None))
-    unpaired = sum(group_sums(rows.group, moved**2, count) for moved in moves)
-    moved = moves.pop() - moves.pop()
+    first, second = (
+        RankInfluence.of(ledger.ranked, count, on_precision=method.with_precision)
+        for ledger in (pairing.first, pairing.second)
+    )
+    by_class, by_cluster, unpaired = [], [], np.zeros(count)
+    for span, rows in chunks(pairing.first.ranked, max(2**15, 4 * count)):
+        weight = np.ones(len(rows)) if rows.weight is None else rows.weight
+        before, after = (each.at(span, rows.group) * weight for each in (first, second))
+        unpaired += group_sums(rows.group, before**2 + after**2, count)
+        moved = after - before
+        by_class.append(_summed([rows.group, rows.truth], [moved**2, weight, weight**2]))
+        if rows.cluster is not None:
+            by_cluster.append(_summed([rows.group, rows.cluster], [moved, weight]))
 
-    classes = Cells([rows.group, rows.truth])
-    group, squares = classes.keys[0], classes.sum(moved**2)
-    weights = None if rows.weight is None else rows.weight**2
-    sizes = effective_count(classes.sum(rows.weight), classes.sum(weights))
+    group, truth, *sums = map(np.concatenate, zip(*by_class, strict=True))
+    group, _, squares, *weights = _summed([group, truth], sums)
+    sizes = effective_count(*weights)
     parts = squares * ratio(sizes, sizes - 1, 1)
     variance = group_sums(group, parts, count)
     df = ratio(variance**2, group_sums(group, parts**2 / np.maximum(sizes - 1, 1), count), np.inf)
     units = group_sums(group, sizes, count)
-    if rows.cluster is not None:
-        clusters = Cells([rows.group, rows.cluster])
-        variance, units = cluster_variance(clusters, moved, rows.weight, count)
+    if by_cluster:
+        *keys, moved, weight = map(np.concatenate, zip(*by_cluster, strict=True))
+        variance, units = cluster_variance(Cells(keys), moved, weight, count)
         df, sizes = np.minimum(df, np.round(units - 1, 6)), np.minimum(sizes, units[group])
     # A small class that is ranked without fault shows no variance. So each class gets an unseen
     # row, on which the models disagree as much as they do on the rest.
-    disagreement = np.minimum(ratio(group_sums(group, squares, count), np.asarray(unpaired), 1), 1)
+    disagreement = np.minimum(ratio(group_sums(group, squares, count), unpaired, 1), 1)
     present = group_sums(group, sizes > 0, count)
     unseen = ratio(4 * group_sums(group, (sizes > 0) / (sizes + 2) ** 2, count), present**2, 0)
-    value = _combined(estimates[0], estimates[1], -1)
+    value = _combined(first.value, second.value, -1)
     return Contrast(
         value=value,
         se=np.sqrt(variance),
         n_effective=units,
         test=paired_t(value, np.sqrt(variance + unseen * disagreement), df),
-        reason=estimates[0].reason,
+        reason=ONE_CLASS,
     )
 
 
-def _joined(parts: Sequence[RankedRows]) -> RankedRows:
-    """All of the rows but their scores."""
-
-    def whole(name: str) -> Array | None:
-        pieces = [getattr(part, name) for part in parts]
-        return None if pieces[0] is None else np.concatenate(pieces)
-
-    return replace(parts[0], **{n: whole(n) for n in ("truth", "group", "weight", "cluster")})  # type: ignore[arg-type]
+def _summed(keys: Sequence[Ints], values: Sequence[Floats]) -> list[Array]:
+    """The distinct keys, and then the totals of the values for each."""
+    cells = Cells(keys)
+    return [*cells.keys, *map(cells.sum, values)]
 
 
 def _across_runs(within: Contrast, present: Bools) -> Contrast:

@@ -5,7 +5,7 @@ import numpy as np
 from shiftaudit.metrics.catalogue import Metric, Ranked
 from shiftaudit.metrics.estimate import Estimate, Influence
 from shiftaudit.metrics.ledger import Ledger
-from shiftaudit.metrics.ranking import Ranking
+from shiftaudit.metrics.ranking import RankInfluence
 from shiftaudit.metrics.sampling import Sample
 from shiftaudit.metrics.tally import Powers, Tally
 from shiftaudit.runtime.arrays import Bools, Floats, Ints
@@ -27,20 +27,13 @@ def per_cell(estimate: Estimate, group: Ints) -> dict[Powers, Floats]:
     return {powers: term * factor for powers, term in influence.terms.items()}
 
 
-def ranked_estimate(ledger: Ledger, count: int, method: Ranked) -> Estimate:
-    """With its influence, which costs a rank metric several arrays as long as the table."""
-    precise = method.with_precision
-    return method.estimate(
-        Ranking(ledger.ranked, count, with_precision=precise, with_influence=True)
-    )
-
-
 def row_influences(rows: Predictions, metric: Metric) -> tuple[Floats, Bools]:
     """Each row's influence on the overall score, and whether the metric counts the row at all."""
     group, method = np.zeros(len(rows), np.int8), metric.method
     if isinstance(method, Ranked):
-        found = ranked_estimate(Ledger.of(rows, group, [metric]), 1, method)
-        return per_cell(found, group)[()], np.ones(len(rows), bool)
+        ranked = Ledger.of(rows, group, [metric]).ranked
+        moved = RankInfluence.of(ranked, 1, on_precision=method.with_precision)
+        return moved.at(slice(None), group), np.ones(len(rows), bool)
     terms = method.terms(rows)
     tally = Tally.of(terms, group, None, rows.weight)
     found, cell = method.estimate(Sample(tally, 1)), Cells([group, *terms.labels]).codes
