@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from shiftaudit.options.base import ClusterOptions
@@ -13,7 +14,7 @@ MODELS = "Models in other files or rows"
 
 
 class NamedTables(Things):
-    """`NAME=FILE` texts. From a mapping, a table in memory stays a (name, table) pair."""
+    """`NAME=FILE` texts, a bare file being named after itself. A table in memory stays a pair."""
 
     def split(self, given: object) -> Iterable[object]:
         if not isinstance(given, Mapping):
@@ -24,6 +25,8 @@ class NamedTables(Things):
         ]
 
     def check(self, given: object) -> object:
+        if isinstance(given, os.PathLike) or (isinstance(given, str) and "=" not in given):
+            return f"{Path(given).stem}={os.fspath(given)}"
         if not (isinstance(given, str) or (isinstance(given, tuple) and len(given) == 2)):
             raise self.refuse(type(given).__name__, "NAME=FILE, or a mapping of names to tables")
         return given
@@ -42,8 +45,9 @@ class CompareOptions(ClusterOptions, DropOptions, GapOptions, GroupOptions, Read
         "shiftaudit compare long.csv --model-column model --id row --by device",
     )
 
-    pred: Texts = Texts(  # type: ignore[assignment]
-        "Column with one model's prediction; repeat it for each model, the baseline first.",
+    pred: Pairs = Pairs(  # type: ignore[assignment]
+        "Column with one model's prediction; repeat it for each model, the baseline first. "
+        "MODEL=COLUMN names the model.",
         metavar="COLUMN",
         panel=COLUMNS,
     )
@@ -53,7 +57,7 @@ class CompareOptions(ClusterOptions, DropOptions, GapOptions, GroupOptions, Read
         metavar="MODEL=COLUMN",
         panel=COLUMNS,
     )
-    value: Texts = Texts(  # type: ignore[assignment]
+    value: Pairs = Pairs(  # type: ignore[assignment]
         "Column with one model's ready per-row result, such as a loss or pass/fail; repeatable.",
         metavar="COLUMN",
         panel=COLUMNS,

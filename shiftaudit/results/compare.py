@@ -35,6 +35,12 @@ class Changes(msgspec.Struct, frozen=True, kw_only=True):
     groups: list[Change]
 
 
+def unscored(model: Grouped) -> int:
+    """In how many of the ranked groups the primary metric is undefined."""
+    metric = model.primary
+    return sum(g.excluded is None and g.metrics[metric].value is None for g in model.groups)
+
+
 class ComparedModel(Grouped, frozen=True, kw_only=True):
     name: str
     #: From 1. Ties share a rank; null where the metric has no better or worse.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from shiftaudit.results.compare import Change, ComparedModel, Comparison, Difference
+from shiftaudit.results.compare import Change, ComparedModel, Comparison, Difference, unscored
 from shiftaudit.results.record import Record
 from shiftaudit.results.scores import Grouped, identity, key_text
 from shiftaudit.results.wording import distinctly, interval, number, score_text
@@ -53,28 +53,38 @@ class _Move:
 
     @classmethod
     def all_of(cls, model: ComparedModel, first: ComparedModel) -> list["_Move"]:
-        """For all the rows, then for each group."""
+        """For all the rows, then for each group that is shown or has really changed."""
         if model.changes is None:
             return []
         metric, scale = model.primary, model.scales[model.primary]
+
+        def is_real(change: Change) -> bool:
+            p = change.differences[metric].p_adjusted
+            return p is not None and p <= _REAL
+
+        groups = model.changes.groups if _is_grouped(model) else []
+        changes = [model.changes.overall, *groups[:MOST_ROWS], *filter(is_real, groups[MOST_ROWS:])]
+        wanted = {identity(change.key) for change in changes}
         before, after = (
-            {identity(group.key): group.metrics[metric].value for group in each.groups}
+            {
+                key: group.metrics[metric].value
+                for group in each.groups
+                if (key := identity(group.key)) in wanted
+            }
             | {identity({}): each.overall.metrics[metric].value}
             for each in (first, model)
         )
 
         def move(change: Change) -> "_Move":
             was, now = before[key := identity(change.key)], after[key]
-            p = change.differences[metric].p_adjusted
-            if p is None or p > _REAL or was is None or now is None:
+            if not is_real(change) or was is None or now is None:
                 return cls(change, was, now, "muted" if change.excluded else "plain")
             if scale.direction == "none":
                 return cls(change, was, now, "warn")
             worse = scale.badness(now) > scale.badness(was)
             return cls(change, was, now, "bad" if worse else "good")
 
-        groups = model.changes.groups if _is_grouped(model) else []
-        return [move(change) for change in (model.changes.overall, *groups)]
+        return list(map(move, changes))
 
 
 def view(record: Record[Comparison]) -> View:
@@ -115,6 +125,11 @@ def _headline(result: Comparison, moves: dict[str, list[_Move]]) -> str:
     if len(tied) > 1:
         return f"{text}. {_agreement(result) if not result.rankings_agree else ''}".strip()
     runner_up = result.models[1]
+    if unscored(runner_up) > unscored(best):
+        return (
+            f"{text} ({key_text(worst.key)}). {runner_up.name} ranks behind it, as its {metric} "
+            f"is undefined in {counted(unscored(runner_up), 'group')}."
+        )
     return (
         f"{text} ({key_text(worst.key)}), against {number(runner_up.worst[metric].value)} for "
         f"{runner_up.name}{doubt}. {_agreement(result)}"
@@ -128,7 +143,7 @@ def _is_close(result: Comparison, moves: dict[str, list[_Move]]) -> bool:
         return False
     key = second.worst[second.primary].key
     own = moves[best.name] or moves[second.name]
-    return any(move.change.key == key and move.tone == "plain" for move in own)
+    return all(move.tone == "plain" for move in own if move.change.key == key)
 
 
 def _agreement(result: Comparison) -> str:
@@ -205,7 +220,7 @@ def _against(
             columns=[*columns, *(() if overall.fixed is None else counts), "was", "now", "rows"],
             rows=[row(move) for move in shown],
             noun="group",
-            more=len(moves) - len(shown),
+            more=1 + len(model.groups) * _is_grouped(model) - len(shown),
         ),
         intervals=[as_interval(move.change.differences[metric]) for move in shown],
         axis=f"change in {metric}",

@@ -147,6 +147,53 @@ def test_score_names_the_model_of_the_main_table(frame):
     assert result == result_of(frame, score=["old=p_old", "new=p_new"])
 
 
+def test_pred_may_name_its_model(frame):
+    expected = result_of(frame, pred=["old", "new"], score={"old": "p_old", "new": "p_new"})
+    frame = frame.rename(columns={"old": "a", "new": "b"})
+    named = {"pred": {"old": "a", "new": "b"}, "score": ["old=p_old", "new=p_new"]}
+    assert result_of(frame, **named) == expected
+    assert result_of(frame, with_={"new": frame}, id="id", **named) == expected
+
+
+def test_a_column_that_is_named_like_the_model_is_not_taken_on_a_guess(cli, frame, files):
+    files[1].assign(new=1).to_csv("new.csv", index=False)
+    run = cli(*JOIN, "--id", "id")
+    assert run.code == 2
+    assert "could be new's: 'new', 'y_pred'" in run.text
+    result = cli(*JOIN, "--id", "id", "--pred", "new=y_pred", "--json").json["result"]
+    assert changes(result)[None]["fixed"] == ((frame.new == frame.y) & (frame.old != frame.y)).sum()
+
+
+def test_grouping_by_the_prediction_never_gives_every_model_the_first_ones(files):
+    long = pd.concat([files[0].assign(model="old"), files[1].assign(model="new")])
+    for data, models in (("old.csv", {"with_": "new.csv"}), (long, {"model_column": "model"})):
+        with pytest.raises(shiftaudit.InputError, match="'y_pred' holds the output of new"):
+            result_of(data, id="id", by="y_pred", **models)
+
+
+def test_a_bare_file_names_its_model_and_is_never_overwritten(cli, files):
+    bare = ("compare", "old.csv", "--with", "new.csv", "--by", "g", "--id", "id")
+    assert cli(*bare, "--json").json == cli(*JOIN, "--id", "id", "--json").json
+    assert "would overwrite an input" in cli(*bare, "-o", "new.csv").text
+
+
+def test_two_stacked_files_are_pointed_to_with(cli, files):
+    assert "each other with --with" in cli("compare", "old.csv", "new.csv", "--id", "id").text
+
+
+@pytest.mark.parametrize("outputs", [{"score": "p"}, {"lower": "low", "upper": "high"}])
+def test_a_table_of_labels_needs_none_of_the_models_columns(frame, outputs):
+    models = {
+        name: frame[["id"]].assign(p=p, low=p - 0.5, high=p + 0.5)
+        for name, p in (("old", frame.p_old), ("new", frame.p_new))
+    }
+    labels = frame[["id", "y"]]
+    options = {"id": "id", "task": "binary" if "score" in outputs else "regression"} | outputs
+    long = pd.concat([rows.assign(model=name, y=frame.y) for name, rows in models.items()])
+    expected = result_of(long, model_column="model", **options)
+    assert result_of(labels, with_=models, **options) == expected
+
+
 def test_ready_results_are_compared_without_labels():
     table = {"old": ["pass", "pass", "fail", "fail"], "new": ["pass", "fail", "pass", "pass"]}
     found = changes(result_of(table, value=["old", "new"]))[None]

@@ -100,3 +100,10 @@ def test_a_metric_without_a_direction_ranks_nothing(cli):
     run = cli(*COMPARE, "--metric", "selection_rate", "--max-gap", 0.2)
     assert run.code == 0
     assert "cannot be ranked" in run.text
+
+
+def test_the_headline_says_when_a_model_is_behind_for_want_of_a_score(cli):
+    table = {"g": list("aabb"), "y": [1, 0, 1, 0], "old": [1, 1, 1, 1], "new": [1, 0, 0, 0]}
+    pd.DataFrame(table).to_csv("both.csv", index=False)
+    run = cli("compare", "both.csv", "--pred", "old,new", "--by", "g", "--metric", "precision")
+    assert "new ranks behind it, as its precision is undefined in 1 group" in run.text

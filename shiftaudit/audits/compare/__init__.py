@@ -16,7 +16,7 @@ from shiftaudit.metrics.notes import grouped_notes, wrong_notes
 from shiftaudit.metrics.plan import Plan
 from shiftaudit.metrics.streaming import Job, TalliedTable, tally_source, tally_tables
 from shiftaudit.options.compare import CompareOptions
-from shiftaudit.results.compare import Changes, ComparedModel, Comparison
+from shiftaudit.results.compare import Changes, ComparedModel, Comparison, unscored
 from shiftaudit.results.record import Findings, Input
 from shiftaudit.results.scores import Grouped
 from shiftaudit.runtime.errors import InputError
@@ -40,8 +40,10 @@ def run(options: CompareOptions) -> Findings[Comparison]:
     tally = _tally_joined if options.with_ or options.model_column else _tally_columns
     found = tally(source, options, groupings)
     tallied, plan = found.table, found.table.plan
+    # Each thread would hold a sorted copy of the scores, beside those of all the models.
+    frugal = options.replace(jobs=1)
     models = [
-        evaluate_tallies(own, plan.metrics, options, runs=tallied.runs)
+        evaluate_tallies(own, plan.metrics, frugal, runs=tallied.runs)
         for own in (tallied.groupings, *(rival.groupings for rival in tallied.rivals))
     ]
     changes = find_changes(tallied, found.job.paired(plan), models)
@@ -73,12 +75,12 @@ def _job(
 def _tally_columns(
     source: Source, options: CompareOptions, groupings: Sequence[tuple[str, ...]]
 ) -> _Tallied:
+    entrants = baseline_first(in_columns(source, options), options)
     if options.id or options.pair_by_position:
         raise InputError(
             "--id and --pair-by-position pair the rows of --with files, or of the models in "
             "--model-column. Add one of those, or leave this out."
         )
-    entrants = baseline_first(in_columns(source, options), options)
     edges = find_edges(source, options.bins, list(chain(*groupings)))
     job = _job(entrants, groupings, edges, options)
     table = tally_source(source, job, options.workers)
@@ -121,9 +123,6 @@ def _ranked(
     def badness(value: float | None) -> float:
         # Rounded, so that the order of adding up cannot break a tie.
         return inf if value is None else float(f"{scale.badness(value):.12g}")
-
-    def unscored(model: Grouped) -> int:
-        return sum(g.excluded is None and g.metrics[metric].value is None for g in model.groups)
 
     def ranks(keys: Sequence[Any]) -> list[int | None]:
         return [

@@ -19,16 +19,18 @@ class Entrant:
 AnyEntrant = TypeVar("AnyEntrant", bound=Entrant)
 
 
-def scores_by_model(options: CompareOptions, source: Source) -> dict[str | None, list[str]]:
-    """The columns that `--score` gives to each model; under `None`, those that name no model."""
-    scores: dict[str | None, list[str]] = {}
-    for text in options.score:
-        name, equals, columns = text.partition("=")
-        if equals and not source.find(text):
-            scores.setdefault(name.strip(), []).append(columns.strip())
-        else:
-            scores.setdefault(None, []).append(text)
-    return scores
+def by_model(texts: Sequence[str], source: Source) -> dict[str | None, list[str]]:
+    """The columns that an option gives to each model; under `None`, those that name no model."""
+    named: dict[str | None, list[str]] = {}
+    for text in texts:
+        name, column = _split(text, source)
+        named.setdefault(name, []).append(column)
+    return named
+
+
+def _split(text: str, source: Source) -> tuple[str | None, str]:
+    name, equals, column = text.partition("=")
+    return (name.strip(), column.strip()) if equals and not source.find(text) else (None, text)
 
 
 def in_columns(source: Source, options: CompareOptions) -> list[Entrant]:
@@ -40,11 +42,12 @@ def in_columns(source: Source, options: CompareOptions) -> list[Entrant]:
         )
     outputs: dict[str, dict[str, object]] = {}
     for role, flag in (("pred", "--pred"), ("value", "--value")):
-        for column in (c for t in getattr(options, role) for c in source.resolve_list(t, flag)):
-            if column in outputs:
-                raise InputError(f"{flag} names {column!r} twice. Give each model once.")
-            outputs[column] = {role: column}
-    scores = scores_by_model(options, source)
+        for given, text in (_split(each, source) for each in getattr(options, role)):
+            for column in source.resolve_list(text, flag):
+                if (model := given or column) in outputs:
+                    raise InputError(f"{flag} names {model!r} twice. Give each model once.")
+                outputs[model] = {role: column}
+    scores = by_model(options.score, source)
     unnamed = scores.pop(None, [])
     if unnamed and outputs:
         raise InputError(
@@ -58,7 +61,7 @@ def in_columns(source: Source, options: CompareOptions) -> list[Entrant]:
         known = source.find(str(name))
         name = known if known in predicting else name
         if predicting:
-            require_model(str(name), predicting, "--score")
+            require_model(str(name), predicting, "--score", f" Name one with --pred {name}=COLUMN.")
         outputs.setdefault(str(name), {})["score"] = columns
 
     def roles(own: dict[str, object]) -> Roles:
@@ -71,6 +74,11 @@ def in_columns(source: Source, options: CompareOptions) -> list[Entrant]:
             score_is_spare=False,
         )
 
+    if len(outputs) < 2 and len(options.data) > 1:
+        raise InputError(
+            "Several files are stacked into one table. To compare them, give the first alone and "
+            "each other with --with, as in: compare old.csv --with new.csv --id COLUMN."
+        )
     if len(outputs) < 2:
         raise too_few(list(outputs), source)
     return [Entrant(name, roles(own)) for name, own in outputs.items()]
@@ -80,18 +88,18 @@ def too_few(names: Sequence[str], source: Source) -> InputError:
     likely = [name for name in source.names if "pred" in name.casefold()]
     first, second = likely[:2] if len(likely) > 1 else ("old", "new")
     return InputError(
-        f"A comparison needs two models, and there is {f'only {names[0]!r}' if names else 'none'}. "
+        f"A comparison needs two models, and {f'only {names[0]!r}' if names else 'none'} is named. "
         f"Name their columns (--pred {first} --pred {second}), another file (--with NAME=FILE) or "
         f"the column that tells them apart (--model-column). {source.name} has "
         f"{listing(source.names, limit=20)}."
     )
 
 
-def require_model(name: str, names: Sequence[str], flag: str) -> None:
+def require_model(name: str, names: Sequence[str], flag: str, remedy: str = "") -> None:
     if name not in names:
         raise InputError(
             f"{flag} names the model {name!r}, but the models are {listing(names)}."
-            f"{suggestion(name, names)}"
+            f"{suggestion(name, names) or remedy}"
         )
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from shiftaudit.audits.compare.entrants import (
     Entrant,
+    by_model,
     in_columns,
     require_model,
-    scores_by_model,
     too_few,
 )
 from shiftaudit.audits.compare.lineup import Lineup, common_columns
@@ -20,14 +20,16 @@ from shiftaudit.metrics.catalogue import may_use_scores
 from shiftaudit.options.compare import CompareOptions
 from shiftaudit.options.kinds import split_pair
 from shiftaudit.results.record import Input
-from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.errors import InputError, listing
 from shiftaudit.tables.filtering import rows_meeting
 from shiftaudit.tables.roles import Roles, find_roles
 from shiftaudit.tables.source import Source, open_source
+from shiftaudit.tables.usual_names import PRED_NAMES
 from shiftaudit.tables.where import parse_rules
 
 #: More than this, and the column is surely not the one that names models.
 _MOST_MODELS = 200
+_OUTPUTS = ("pred", "value", "score")
 
 
 def _has_outputs(roles: Roles) -> bool:
@@ -47,25 +49,45 @@ def _ids(source: Source, options: CompareOptions) -> list[str]:
 
 
 def _own_roles(source: Source, options: CompareOptions, name: str, **columns: object) -> Roles:
-    scores = scores_by_model(options, source)
-    own = options.of_model(score=scores.get(name) or scores.get(None), **columns)
+    """A column that is given for this model by name comes before any in `columns`."""
+    for role in _OUTPUTS:
+        if named := by_model(getattr(options, role), source).get(name):
+            if role != "score" and len(named) > 1:
+                raise InputError(f"--{role} names {name!r} twice. Give each model once.")
+            columns[role] = named if role == "score" else named[0]
+    own = options.of_model(**columns)
     return find_roles(source, own, required=False, with_scores=may_use_scores(options.metric))
 
 
-def _single(options: CompareOptions) -> dict[str, str]:
+def _unnamed(source: Source, options: CompareOptions) -> dict[str, list[str]]:
+    """The output columns that are given for no model in particular."""
+    given = {role: by_model(getattr(options, role), source).get(None) for role in _OUTPUTS}
+    return {role: columns for role, columns in given.items() if columns}
+
+
+def _single(source: Source, options: CompareOptions) -> dict[str, object]:
     """The output columns that every model has under the same name."""
-    given = {"pred": options.pred, "value": options.value}
-    if len(options.pred) > 1 or len(options.value) > 1:
+    given = _unnamed(source, options)
+    if any(len(given.get(role, ())) > 1 for role in ("pred", "value")):
         raise InputError("With --model-column, every model's output is in one column. Name one.")
-    return {role: columns[0] for role, columns in given.items() if columns}
+    return {role: columns if role == "score" else columns[0] for role, columns in given.items()}
+
+
+def _named(source: Source, options: CompareOptions) -> dict[str, str]:
+    """The models that are given a column by name, each with the option that does so."""
+    return {
+        name: f"--{role}"
+        for role in _OUTPUTS
+        for name in filter(None, by_model(getattr(options, role), source))
+    }
 
 
 def _check(lineup: Lineup, source: Source, options: CompareOptions) -> Lineup:
     names = [model.name for model in lineup.models]
     if len(names) < 2:
         raise too_few(names, source)
-    for name in filter(None, scores_by_model(options, source)):
-        require_model(name, names, "--score")
+    for name, flag in _named(source, options).items():
+        require_model(name, names, flag)
     return lineup
 
 
@@ -78,12 +100,12 @@ def _require_label(source: Source, options: CompareOptions) -> None:
 def from_rows(source: Source, options: CompareOptions, grouped: Sequence[str]) -> Lineup:
     """The models of a long table, in the order in which they first appear."""
     column = source.resolve(str(options.model_column), "--model-column")
-    ids, single = _ids(source, options), _single(options)
+    ids, single = _ids(source, options), _single(source, options)
     if column in (*ids, *grouped):
         raise InputError(f"{column!r} names the models, so it cannot be in --id or --by as well.")
     by_name = {
         name: _own_roles(source, options, name or "", **single)
-        for name in (None, *scores_by_model(options, source))
+        for name in (None, *_named(source, options))
     }
     _require_label(source, options)
     roles = by_name[None]
@@ -100,7 +122,7 @@ def from_rows(source: Source, options: CompareOptions, grouped: Sequence[str]) -
         )
     rows = {str(name): np.flatnonzero(models.codes == n) for n, name in enumerate(models.values)}
     sides = {
-        name: Side(f"The model {name!r}", table.take(rows[name]), ids)
+        name: Side(f"Model {name!r}", table.take(rows[name]), ids)
         for name in sorted(rows, key=lambda name: rows[name][0])
     }
     first = next(iter(sides.values()))
@@ -164,30 +186,55 @@ def _named_table(given: str | tuple[object, object]) -> tuple[str, object]:
 def _main_models(
     source: Source, options: CompareOptions, others: Mapping[str, Source]
 ) -> list[Entrant]:
-    """A lone one is called as --score says, or after a column that is its own, or its file."""
-    scored = [name for name in scores_by_model(options, source) if name and name not in others]
-    if max(map(len, (options.pred, options.value, scored))) > 1:
-        scores = [text for text in options.score if text.partition("=")[0].strip() not in others]
-        return in_columns(source, options.replace(score=scores))
-    single, first = _single(options), options.data[0]
+    """A lone one is called as the options say, or after a column that is its own, or its file."""
+    own = options.replace(
+        **{
+            role: [text for text in getattr(options, role) if not _is_for(text, others)]
+            for role in _OUTPUTS
+        }
+    )
+    named = list(_named(source, own))
+    if max(map(len, (own.pred, own.value, named))) > 1:
+        return in_columns(source, own)
+    single, first = _single(source, own), options.data[0]
     is_file = isinstance(first, str | os.PathLike) and first != "-"
     name = Path(first).stem if is_file and Path(first).stem not in others else "baseline"
-    for role, column in list(single.items()):
-        if not any(other.find(column) for other in others.values()):
-            name = column
-        elif not source.find(column):
+    for role, (text, *_) in _unnamed(source, own).items():
+        if not any(_holds(other, text) for other in others.values()):
+            name = name if role == "score" else text
+        elif not _holds(source, text):
             del single[role]
-    name = scored[0] if scored else name
-    return [Entrant(name, _own_roles(source, options, name, **single))]
+    name = named[0] if named else name
+    if options.lower and not source.find(options.lower):
+        own = own.replace(lower=None, upper=None)
+    return [Entrant(name, _own_roles(source, own, name, **single))]
+
+
+def _is_for(text: str, models: Mapping[str, Source]) -> bool:
+    name, equals, _ = text.partition("=")
+    return bool(equals) and name.strip() in models
+
+
+def _holds(source: Source, text: str) -> bool:
+    return bool(source.find(text) or source.find(text.split(",")[0].strip()))
 
 
 def _roles_in_file(source: Source, options: CompareOptions, name: str) -> Roles:
-    """Its output is in a column named as the model, or as in the main table, or as usual."""
-    role, given = ("value", options.value) if options.value else ("pred", options.pred)
-    column = next(filter(source.find, [name, *given]), None)
+    """Its output is in a column named as in the main table, or as the model, or as usual."""
+    role, given = "value" if options.value else "pred", _unnamed(source, options)
+    found = list(dict.fromkeys(filter(None, map(source.find, [name, *given.get(role, ())]))))
+    if found and role == "pred" and role not in given:
+        found += [c for c in source.names if c.casefold() in PRED_NAMES and c not in found]
+    if len(found) > 1 and name not in by_model(getattr(options, role), source):
+        raise InputError(
+            f"{source.name} has several columns that could be {name}'s: {listing(found)}. "
+            f"Name one, as in --{role} {name}={found[0]}."
+        )
     label = options.label and source.find(options.label)
     own = options.replace(label=label, weight=None, cluster=None, repeat_column=None)
-    roles = _own_roles(source, own, name, **{role: column})
+    roles = _own_roles(
+        source, own, name, score=given.get("score"), **{role: next(iter(found), None)}
+    )
     _require_outputs(roles, source.name)
     return replace(roles, label=label) if options.label else roles
 

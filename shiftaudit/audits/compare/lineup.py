@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from shiftaudit.audits.compare.entrants import (
-    Entrant,
-)
+from shiftaudit.audits.compare.entrants import Entrant
 from shiftaudit.audits.compare.matching import cell_text, disagreeing
 from shiftaudit.results.record import Input
 from shiftaudit.runtime.arrays import Floats, Ints
@@ -34,6 +32,13 @@ class Lineup:
 
     def add(self, name: str, roles: Roles, table: Table, names: dict[str, str]) -> None:
         """`names` are its own names for those of the common columns that it has."""
+        # Another model's own column would be hidden by the common one of that name.
+        hiding = [self.shared.label] if table is self.cases else self.common
+        if hidden := [c for c in _with_outputs(Roles(), roles).columns if c in hiding]:
+            raise InputError(
+                f"{hidden[0]!r} holds the output of {name}, so it cannot also be the label, group, "
+                "weight or cluster that all the models share. Use another column, or rename one."
+            )
         for ours, theirs in names.items():
             rows = disagreeing(self.cases, ours, table, theirs)
             if not len(rows):
