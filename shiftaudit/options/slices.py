@@ -25,7 +25,8 @@ class SlicesOptions(FeatureOptions, ReadyScoreOptions):
         panel=SEARCH,
     )
     min_size: Count = Count(
-        "Pass over slices that hold fewer of the table's rows than about this.",
+        "Pass over slices that hold fewer rows than about this, of those that the metric counts: "
+        "for recall, the positives.",
         default=20,
         minimum=2,
         metavar="ROWS",

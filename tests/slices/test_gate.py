@@ -47,9 +47,20 @@ def test_a_perfect_model_and_constant_features_have_no_slices(change):
         (300, {"cluster": "site"}, "4 clusters"),
         (300, {"metric": "selection_rate"}, "no worst slice"),
         (300, {"repeat_column": "site"}, "--cluster"),
-        (300, {"features": "y_true"}, "is the label"),
+        (60, {"metric": "recall"}, "that recall counts, of 60"),
     ],
 )
 def test_a_search_that_could_confirm_nothing_is_refused(rows, options, words):
     with pytest.raises(shiftaudit.InputError, match=words):
         shiftaudit.slices(scored(table(rows), 0.8), **options)
+
+
+def test_a_rule_uses_the_label_only_if_it_is_named():
+    frame = scored(table(2000), 0.95)
+    frame.loc[(frame.y_true == 1) & (frame.site == "007"), "y_pred"] = 0
+
+    def first_rule(features):
+        return shiftaudit.slices(frame, features=features).result.slices[0].rule
+
+    assert first_rule("site,y_true") == "site = 007 and y_true = 1"
+    assert first_rule("*") == "site = 007"

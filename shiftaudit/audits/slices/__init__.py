@@ -15,7 +15,7 @@ from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.metrics.evaluator import measure, score
 from shiftaudit.metrics.notes import wrong_notes
 from shiftaudit.metrics.plan import Plan, input_of, scored_roles
-from shiftaudit.models.choosing import Chosen, candidate_columns, choose_features
+from shiftaudit.models.choosing import Chosen, candidate_columns, choose_features, expand_columns
 from shiftaudit.models.features import Feature
 from shiftaudit.models.reading import read_features
 from shiftaudit.models.scoring import roles_of
@@ -48,9 +48,11 @@ def run(options: SlicesOptions) -> Findings[Slices]:
     roles = scored_roles(source, options)
     table = source.read([*roles.columns, *candidate_columns(source, options)])
     plan = Plan.of([table], roles, options)
-    chosen = _comparable(
-        choose_features(source, table, options, roles_of(source, options, roles)), table
-    )
+    taken = roles_of(source, options, roles)
+    if roles.label in expand_columns(source, options.features, "--features", patterns=False):
+        # Nothing is fitted here, and a model may well fail on one class in one place.
+        del taken[str(roles.label)]
+    chosen = _comparable(choose_features(source, table, options, taken), table)
     reading, metric = plan.read(table), plan.metrics[0]
     rows, places = reading.predictions, np.arange(table.rows)[reading.rows]
     _require_searchable(rows, metric, options)
@@ -62,6 +64,7 @@ def run(options: SlicesOptions) -> Findings[Slices]:
     seen = places[searching[costs.counted]]
     rules = _candidates(table, seen, chosen.names, costs.losses, metric, options, 1 - share)
     jury = Jury(table, places[confirming], later, metric)
+    _require_enough(int(costs.counted.sum() + jury.costs.counted.sum()), len(rows), metric, options)
     confirmed = jury.confirm(rules)
 
     errors = None
@@ -112,15 +115,22 @@ def _require_searchable(rows: Predictions, metric: Metric, options: SlicesOption
             f"No value of {metric.name} is worse than another, so it has no worst slice. "
             "Put another --metric first."
         )
-    if len(rows) < (needed := max(40, 2 * options.min_size)):
-        raise InputError(
-            f"There are {counted(len(rows), 'row')} to score, and it takes {needed:,} to find "
-            f"slices of --min-size {options.min_size:,} in one half and confirm them in the other."
-        )
+    _require_enough(len(rows), len(rows), metric, options)
     if rows.cluster is not None and (count := len(np.unique(rows.cluster))) < _FEWEST_CLUSTERS:
         raise InputError(
             f"The rows form {counted(count, 'cluster')}, and it takes {_FEWEST_CLUSTERS} to find "
             "slices in some and confirm them in the others. Compare so few with `groups --by`."
+        )
+
+
+def _require_enough(rows: int, of: int, metric: Metric, options: SlicesOptions) -> None:
+    """`rows` are those that the metric counts. With none it is undefined, which fails a gate."""
+    if 0 < rows < (needed := max(40, 2 * options.min_size)):
+        which = "" if rows == of else f" (those that {metric.name} counts, of {of:,})"
+        raise InputError(
+            f"The search has {counted(rows, 'row')} to score{which}, and it takes {needed:,} "
+            f"to find slices of --min-size {options.min_size:,} in one half and confirm them in "
+            "the other."
         )
 
 
