@@ -8,7 +8,8 @@ import numpy as np
 
 from shiftaudit.metrics.catalogue import Metric, Ranked, Tallied
 from shiftaudit.metrics.estimate import Estimate
-from shiftaudit.metrics.ranking import RankedRows, Ranking
+from shiftaudit.metrics.ordering import RankedRows
+from shiftaudit.metrics.ranking import Ranking
 from shiftaudit.metrics.sampling import Sample, group_sums
 from shiftaudit.metrics.tally import Tally, Terms
 from shiftaudit.runtime.arrays import Ints

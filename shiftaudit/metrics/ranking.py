@@ -7,7 +7,7 @@ import numpy as np
 
 from shiftaudit.metrics.counts import ONE_CLASS
 from shiftaudit.metrics.estimate import Estimate, binomial_estimate
-from shiftaudit.metrics.ordering import RankedRows as RankedRows
+from shiftaudit.metrics.ordering import RankedRows
 from shiftaudit.metrics.placements import Placements
 from shiftaudit.metrics.sampling import cluster_variance, effective_count, group_sums
 from shiftaudit.runtime.arrays import Array, Floats, Ints, ratio
