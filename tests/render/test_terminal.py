@@ -176,10 +176,11 @@ def test_page_only_charts_take_their_heading_with_them():
     assert as_text([page]) == as_text([page_of()])
 
 
-def test_the_terminal_path_loads_no_heavy_library():
+def test_the_terminal_path_loads_no_heavy_library(pytestconfig):
     code = (
         "import sys; from tests.render.pages import page_saying;"
         "from shiftaudit.render import formats, terminal; terminal.as_text([page_saying('a')]);"
         "print(*{'rich', 'jinja2', 'numpy'} & sys.modules.keys())"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=pytestconfig.rootpath)
+    assert loaded.strip() == b""
