@@ -12,6 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from shiftaudit.runtime.arrays import Array, Floats, Ints
+from shiftaudit.runtime.combinations import stable_order
 
 #: Sorting rows with their places takes much memory, so it is done for a band of scores at a time.
 _MOST_BANDS = 24
@@ -85,7 +86,7 @@ def in_order(
         if count == 1:
             keys[span] = packed
         else:
-            order, in_chunk = _order_by(group, count), np.bincount(group, minlength=count)
+            order, in_chunk = stable_order(group, count), np.bincount(group, minlength=count)
             places = np.repeat(free - np.cumsum(in_chunk) + in_chunk, in_chunk)
             places += np.arange(len(order))
             keys[places] = packed.take(order)
@@ -115,18 +116,6 @@ def _packed(parts: Sequence[RankedRows], size: int) -> Iterator[tuple[slice, Int
         bits *= -2
         bits += chunk.truth
         yield span, bits, chunk.group
-
-
-def _order_by(group: Ints, count: int) -> Ints:
-    """Sorting the codes with their positions attached is several times quicker than argsort."""
-    shift = len(group).bit_length()
-    kind = np.uint32 if count << shift <= 2**32 else np.uint64
-    tagged: Array = group.astype(kind)
-    tagged <<= shift
-    tagged += np.arange(len(group), dtype=kind)
-    tagged.sort()
-    tagged &= 2**shift - 1
-    return tagged.astype(np.intp)
 
 
 def slabs(keys: Ints, edges: Ints, slab: int) -> Iterator[tuple[int, int]]:

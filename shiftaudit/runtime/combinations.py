@@ -64,17 +64,28 @@ class Cells:
         return totals[self._used].astype(float, copy=False)
 
 
+def stable_order(codes: Ints, count: int) -> Ints:
+    """A stable argsort of codes under `count`.
+
+    Sorting them with their positions attached is several times quicker, where both fit one integer.
+    """
+    shift = len(codes).bit_length()
+    if count << shift > 2**64:
+        return np.argsort(codes, kind="stable")
+    kind = np.uint32 if count << shift <= 2**32 else np.uint64
+    tagged: Array = codes.astype(kind)
+    tagged <<= shift
+    tagged += np.arange(len(codes), dtype=kind)
+    tagged.sort()
+    tagged &= 2**shift - 1
+    return tagged.astype(np.intp)
+
+
 def _distinct(keys: Array) -> tuple[Array, Array]:
     """`np.unique` with its inverse, which spends most of its time on an argsort."""
-    shift = len(keys).bit_length()
-    if int(keys.max()) << shift >= _LARGEST_KEY:
-        return np.unique(keys, return_inverse=True)
-    # Sorting the keys with their positions attached is several times quicker.
-    tagged = keys << shift
-    tagged += np.arange(len(keys))
-    tagged.sort()
-    ordered = tagged >> shift
+    order = stable_order(keys, int(keys.max()) + 1)
+    ordered = keys.take(order)
     begins = np.append(True, ordered[1:] != ordered[:-1])
     inverse = np.empty(len(keys), np.intp)
-    inverse[tagged & (2**shift - 1)] = np.cumsum(begins) - 1
+    inverse[order] = np.cumsum(begins) - 1
     return ordered[begins], inverse
