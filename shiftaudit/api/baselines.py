@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from shiftaudit.api.report import Report
+from shiftaudit.gates.common import BASELINE_REMEDY
 from shiftaudit.options.base import Options
 from shiftaudit.options.gating import BaselineOptions
 from shiftaudit.options.kinds import several
@@ -91,9 +92,7 @@ def compare_settings(settings: Mapping[str, Any], baseline: Record[Any]) -> list
         if name == "bin_edges" and isinstance(now, dict) and isinstance(before, dict):
             now, before = ({c.casefold(): e for c, e in each.items()} for each in (now, before))
         if now != before and (name == "bin_edges" or (now and before)):
-            raise InputError(
-                f"{difference(name)} Run with the same options, or make a new baseline."
-            )
+            raise InputError(f"{difference(name)} {BASELINE_REMEDY}")
     return [
         f"{difference(name)} That alone can move the scores."
         for name in _MOVING

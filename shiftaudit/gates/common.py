@@ -10,6 +10,8 @@ from shiftaudit.results.scores import Group, Grouped, Key, Scale, Score, key_tex
 from shiftaudit.runtime.errors import InputError
 
 _MOST_NAMED = 3
+#: What to do about a baseline that this run cannot be held to.
+BASELINE_REMEDY = "Run with the same options, or make a new baseline."
 
 
 @dataclass(frozen=True, slots=True)

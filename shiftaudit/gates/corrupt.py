@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from shiftaudit.gates.common import some, verdict
+from shiftaudit.gates.common import BASELINE_REMEDY, some, verdict
 from shiftaudit.gates.drops import drop_gates
 from shiftaudit.gates.limits import Limit, find_limit, noise_sentence
 from shiftaudit.options.corrupt import CorruptOptions
@@ -19,8 +19,6 @@ from shiftaudit.results.record import Gate
 from shiftaudit.results.scores import Group, Grouped, key_text
 from shiftaudit.results.wording import distinctly
 from shiftaudit.runtime.errors import InputError, counted
-
-_REMEDY = "Run with the same options, or make a new baseline."
 
 
 def judge(result: Robustness, baseline: Robustness | None, options: CorruptOptions) -> list[Gate]:
@@ -137,18 +135,18 @@ def _require_comparable(now: Robustness, before: Robustness) -> None:
         if now.treatment[option] != before.treatment[option]:
             raise InputError(
                 f"The baseline was made with {option} {before.treatment[option]}, and this run "
-                f"has {now.treatment[option]}. {_REMEDY}"
+                f"has {now.treatment[option]}. {BASELINE_REMEDY}"
             )
     units = {curve.name: curve.unit for curve in before.curves}
     for curve in now.curves:
         if units.get(curve.name, curve.unit) != curve.unit:
             raise InputError(
                 f"The baseline counts {curve.name} in {units[curve.name]}, and this run in "
-                f"{curve.unit}. {_REMEDY}"
+                f"{curve.unit}. {BASELINE_REMEDY}"
             )
     grouped = [any(curve.worst_group for curve in each.curves) for each in (now, before)]
     if grouped[0] != grouped[1]:
-        raise InputError(f"Only one of this run and the baseline has --by. {_REMEDY}")
+        raise InputError(f"Only one of this run and the baseline has --by. {BASELINE_REMEDY}")
     if grouped[0] and not (now.groups and before.groups):
         raise InputError("To hold groups to a baseline, both tables need rows of strength 0.")
 
@@ -158,8 +156,8 @@ def _stale_worst_groups(now: Grouped, before: Robustness) -> list[str]:
     ranked = {key_text(group.key) for group in now.groups if group.excluded is None}
     worst = (point.worst for curve in before.curves for point in curve.points)
     stale = sorted({key_text(each.key) for each in worst if each and each.key} - ranked)
-    text = f"The baseline's curves rest on {some(stale)}, which this run does not rank. {_REMEDY}"
-    return [text] if stale else []
+    text = f"The baseline's curves rest on {some(stale)}, which this run does not rank."
+    return [f"{text} {BASELINE_REMEDY}"] if stale else []
 
 
 def _drop_gate(
@@ -179,7 +177,8 @@ def _drop_gate(
     )
     kept = [group for place, group in earlier.items() if place in today]
     if lost := [place for place in earlier if place not in today]:
-        problems = [*problems, f"In the baseline but not in this run: {some(lost)}. {_REMEDY}"]
+        gone = f"In the baseline but not in this run: {some(lost)}. {BASELINE_REMEDY}"
+        problems = [*problems, gone]
     defined = [group for group in today.values() if group.metrics[now.primary].value is not None]
     keys = {key_text(group.key) for group in defined}
     gate = drop_gates(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from shiftaudit.gates.common import (
+    BASELINE_REMEDY,
     Field,
     Judged,
     exceeds,
@@ -104,15 +105,16 @@ def _named_alike(before: Grouped, now: Grouped) -> Grouped:
 
 
 def _require_comparable(now: Grouped, before: Grouped) -> None:
-    remedy = "Run with the same options, or make a new baseline."
     if before.primary != now.primary or before.scales.get(now.primary) != now.scales[now.primary]:
         raise InputError(
             f"The baseline's primary metric is {before.primary}, and this run's is {now.primary}"
-            f"{' on another scale' if before.primary == now.primary else ''}. {remedy}"
+            f"{' on another scale' if before.primary == now.primary else ''}. {BASELINE_REMEDY}"
         )
     if set(map(frozenset, before.groupings)) != set(map(frozenset, now.groupings)):
         was, is_now = (listing(map(",".join, each.groupings)) for each in (before, now))
-        raise InputError(f"The baseline is grouped by {was}, and this run by {is_now}. {remedy}")
+        raise InputError(
+            f"The baseline is grouped by {was}, and this run by {is_now}. {BASELINE_REMEDY}"
+        )
     if any(now.primary not in group.metrics for group in before.groups):
         raise InputError(f"The baseline is damaged: a group lacks {now.primary}. Make a new one.")
 
