@@ -190,3 +190,32 @@ def test_a_run_whose_rows_are_all_too_late_does_not_pass():
     drift(table, **cut)
     with pytest.raises(InputError, match="None of these rows can be watched"):
         drift(table[table.lot == 12].assign(x=99.0), fail_on="inputs", **cut)
+
+
+@pytest.mark.parametrize("options", WAYS[:2])
+def test_a_late_row_does_not_keep_a_closed_batch_from_its_labels(options):
+    frame = timed()
+    late = frame.index.isin([1950, 2100, 2101, 2207])
+    early = frame[~late].assign(y_true=frame.y_true.where(frame.lot < 20))
+    report = fed([early, frame], **options)
+    assert report["result"]["first_performance_alarm"] is not None or "by" not in options
+    assert_same(report, drift(frame, **options))
+    assert report["inputs"][0]["left_out"] == {"already in the state": len(early)}
+    content = STATE.read_bytes()
+    assert_same(fed([frame, early], **options), report)
+    assert STATE.read_bytes() == content
+
+
+def test_a_late_row_does_not_keep_the_reference_from_its_labels():
+    frame = timed()
+    early = frame.drop(index=300).assign(y_true=frame.y_true.where(frame.lot != 3))
+    report = fed([early, frame], **WAYS[1])
+    assert report["result"]["reference"]["n"] == 959
+    assert report["inputs"][0]["left_out"]["in a batch that the state has closed"] == 1
+
+
+def test_more_rows_that_are_not_the_batch_again_do_not_replace_it():
+    frame = timed()
+    first = fed([frame.drop(index=1950)], **WAYS[1])
+    other = frame.assign(x=frame.x.mask(frame.lot == 20, 25.0))
+    assert_same(fed([other], **WAYS[1]), first)

@@ -12,6 +12,7 @@ from shiftaudit.runtime.arrays import Array, Ints
 from shiftaudit.runtime.errors import InputError, counted, listing
 
 _SEEN, _LATE = "already in the state", "in a batch that the state has closed"
+_WITNESSES = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +51,7 @@ class Feeder:
         self, state: State, cutter: Cutter, held: dict[str, Ints], prints: Prints, fits: bool
     ) -> None:
         """`held` are the rows that the state kept. `fits` is whether a model learns from them."""
-        self._cutter, self._prints = cutter, prints
+        self._cutter, self._prints, self._held = cutter, prints, held
         self._feed = Feed({batch.label: batch for batch in state.batches}, dict(held))
         # Once later batches have been measured against the reference, it cannot grow.
         self._growing = list(held) if state.features is None else list(held)[-1:]
@@ -101,12 +102,14 @@ class Feeder:
         feed, hashes = self._feed, self._hashes(rows, start)
         before = feed.seen.get(label) or Seen(label=label, pieces=[])
         repeated, last_piece = _repeated(before.pieces, hashes)
-        if not repeated and label in self._growing and not self._cutter.size:
+        if self._has_grown_since_closing(before, rows):
+            self._reopen(before, rows)
+            return
+        if repeated < before.rows and label in self._held and not self._cutter.size:
             # A file that has grown need not have its old rows first.
-            order = np.argsort(~np.isin(hashes, self._last_hashes), kind="stable")
-            repeated, last_piece = _repeated(before.pieces, hashes[order])
-            if repeated:
-                rows, hashes = rows[order], hashes[order]
+            order = np.argsort(~np.isin(hashes, self._known_hashes(label)), kind="stable")
+            if (found := _repeated(before.pieces, hashes[order]))[0] > repeated:
+                (repeated, last_piece), rows, hashes = found, rows[order], hashes[order]
                 times = None if times is None else times[order]
         if repeated == before.rows and repeated and label not in self._fixed:
             self._relabel(before, rows[:repeated])
@@ -121,18 +124,41 @@ class Feeder:
         self._leave_out(_SEEN, repeated)
         if not fresh.any():
             return
-        if before.pieces and self._cutter.batch:
-            feed.notes.append(
-                f"Batch {label!r} had {counted(before.rows, 'row')} in the state, "
-                f"and {int(fresh.sum()):,} new ones were added to it."
-            )
         feed.rows[label] = np.concatenate([feed.rows.get(label, rows[:0]), rows[fresh]])
         piece = Piece(int(fresh.sum()), digest(hashes[fresh]))
-        self._record(replace(before, pieces=[*before.pieces, piece]))
+        self._extend(before, piece, remark=bool(before.pieces and self._cutter.batch))
         if times is not None:
             feed.latest[label] = max(
                 float(times.astype(float).max()), feed.latest.get(label, -np.inf)
             )
+
+    def _known_hashes(self, label: str) -> Array:
+        is_last = label == next(reversed(self._held))
+        return self._last_hashes if is_last else self._prints.inputs[self._held[label]]
+
+    def _has_grown_since_closing(self, before: Seen, rows: Ints) -> bool:
+        """Whether these are all the rows and labels of a batch that is not held, and more."""
+        if self._cutter.size or before.label in self._held or len(rows) <= before.rows:
+            return False
+        witnesses = np.frombuffer(before.witnesses, "<u8")
+        is_same = len(witnesses) and np.isin(witnesses, self._prints.inputs[rows]).all()
+        return bool(is_same) and self._labels(rows)[0] >= before.labelled
+
+    def _reopen(self, before: Seen, rows: Ints) -> None:
+        """Which rows are the late ones is not known, but their number and their digest are."""
+        known = sum(piece.digest for piece in before.pieces)
+        late = Piece(len(rows) - before.rows, (digest(self._prints.inputs[rows]) - known) % 2**64)
+        self._leave_out(_SEEN, before.rows)
+        self._feed.rows[before.label] = rows
+        self._extend(before, late, remark=True)
+
+    def _extend(self, before: Seen, piece: Piece, *, remark: bool) -> None:
+        if remark:
+            self._feed.notes.append(
+                f"Batch {before.label!r} had {counted(before.rows, 'row')} in the state, "
+                f"and gained {piece.rows:,}."
+            )
+        self._record(replace(before, pieces=[*before.pieces, piece]))
 
     def _relabel(self, before: Seen, rows: Ints) -> None:
         """The same rows again are worth a second look if labels have arrived or been corrected."""
@@ -142,9 +168,11 @@ class Feeder:
             self._record(before)
 
     def _record(self, batch: Seen) -> None:
-        labelled, label_digest = self._labels(self._feed.rows[batch.label])
+        rows = self._feed.rows[batch.label]
+        labelled, label_digest = self._labels(rows)
+        witnesses = np.sort(self._prints.inputs[rows])[:_WITNESSES].astype("<u8").tobytes()
         self._feed.seen[batch.label] = replace(
-            batch, labelled=labelled, label_digest=label_digest, summary=None
+            batch, labelled=labelled, label_digest=label_digest, witnesses=witnesses, summary=None
         )
 
     def _labels(self, rows: Ints) -> tuple[int, int]:

@@ -50,6 +50,8 @@ class Seen(msgspec.Struct, frozen=True, kw_only=True):
     pieces: list[Piece]
     labelled: int = 0
     label_digest: int = 0
+    #: Its few smallest row hashes, by which it is known again when late rows are mixed in.
+    witnesses: bytes = b""
     #: None for a batch of the reference.
     summary: Summary | None = None
 
