@@ -32,7 +32,7 @@ def _performance(drift: Drift, options: DriftOptions) -> Gate:
     if first is not None:
         names = [group_text(fall.key) for fall in drift.falls if fall.first_alarm == first]
         failures.append(f"Alarm at batch {first} on {drift.primary}: {some(names)}.")
-    elif reason := _undefined_lately(drift):
+    elif reason := _undefined_lately(drift) or _overdue(drift):
         failures.append(reason)
     unjudged = len(drift.batches) - judged
     rest = f" {unjudged:,} more had too few labels to judge." if unjudged else ""
@@ -48,6 +48,16 @@ def _undecided(levels: list[float], options: DriftOptions) -> list[str]:
 
 def _quiet(judged: int) -> str:
     return f"No alarm in {counted(judged, 'batch', 'batches')}."
+
+
+def _overdue(drift: Drift) -> str | None:
+    if (latest := drift.labels_stopped_after) is None:
+        return None
+    since = [batch.batch for batch in reversed(drift.batches)].index(latest)
+    return (
+        f"Labels have stopped: the {counted(since, 'batch', 'batches')} after {latest} had too "
+        "few to judge. If labels always take that long, say so with --label-delay."
+    )
 
 
 def _undefined_lately(drift: Drift) -> str | None:

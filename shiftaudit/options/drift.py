@@ -2,10 +2,11 @@
 
 from shiftaudit.options.gating import GATES
 from shiftaudit.options.kinds import Choice, Flag, OptionalCount, Text, Texts, Thing
-from shiftaudit.options.streams import BATCHES, MONITOR, StreamOptions
+from shiftaudit.options.streams import BATCHES, MONITOR, Duration, StreamOptions
 
 MONITORS = ("cusum", "per-batch", "bonferroni", "in-a-row")
 DEFAULT_IN_A_ROW = 3
+DEFAULT_LABEL_DELAY = 3
 
 
 class DriftOptions(StreamOptions):
@@ -57,4 +58,10 @@ class DriftOptions(StreamOptions):
     )
     fail_on: Texts = Texts(
         "Fail on an alarm of this kind; repeatable.", choices=("inputs", "performance"), panel=GATES
+    )
+    label_delay: Duration = Duration(
+        "How long a label takes to arrive: a number of batches, or a time such as 14d. "
+        f"--fail-on performance fails once labels are later. Default {DEFAULT_LABEL_DELAY}.",
+        metavar="SPAN",
+        panel=GATES,
     )

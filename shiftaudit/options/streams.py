@@ -1,12 +1,30 @@
 """Options that cut a table into batches in time order, and set how they are watched."""
 
-from shiftaudit.options.kinds import Count, Number, OptionalCount, Text
+from datetime import timedelta
+
+from shiftaudit.options.kinds import Count, Number, Option, OptionalCount, Scalar, Text
 from shiftaudit.options.modelling import ModelOptions
 from shiftaudit.options.scoring import GroupOptions, ScoreOptions
 
 BATCHES = "Batches"
 MONITOR = "Monitor"
 DEFAULT_REFERENCE_BATCHES = 10
+_UNITS = {"d": 86_400, "h": 3_600, "min": 60, "s": 1}
+
+
+class Duration(Option[Scalar | timedelta, str | None]):
+    """A span such as 14d, which Python may give as a timedelta."""
+
+    def check(self, given: object) -> str:
+        if not isinstance(given, timedelta):
+            if not isinstance(given, str) and not hasattr(given, "__float__"):
+                raise self.refuse(given, "a span such as 14d, or a number")
+            return str(given)
+        seconds = given.total_seconds()
+        for unit, length in _UNITS.items():
+            if seconds >= 0 and seconds % length == 0:
+                return f"{int(seconds // length)}{unit}"
+        raise self.refuse(given, "a whole number of seconds, 0 or more")
 
 
 class StreamOptions(ModelOptions, GroupOptions, ScoreOptions):
@@ -16,7 +34,7 @@ class StreamOptions(ModelOptions, GroupOptions, ScoreOptions):
         metavar="COLUMNS",
         panel=BATCHES,
     )
-    every: Text = Text(
+    every: Duration = Duration(
         "Length of a batch: 15min, 6h, 1d, 1w, 1mo, weekly, or a number if --time holds numbers.",
         metavar="SPAN",
         panel=BATCHES,

@@ -88,6 +88,8 @@ class Drift(msgspec.Struct, frozen=True, kw_only=True):
     primary: str | None = None
     scales: dict[str, Scale] = {}
     monitors: list[MonitorOutcome] = []
+    #: The latest batch whose performance was judged, if the labels of later ones are overdue.
+    labels_stopped_after: str | None = None
 
 
 def group_text(key: Key | None) -> str:

@@ -1,6 +1,9 @@
 """Streams that must not pass for quiet ones."""
 
+from datetime import timedelta
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from shiftaudit import InputError
@@ -41,3 +44,52 @@ def test_a_short_reference_with_labels_in_one_patch_still_shows_a_fall():
     table["y_pred"] = table.y_pred.mask(table.lot >= 2, 1 - table.y_true)
     table["y_true"] = table.y_true.mask(table.index < 800)
     assert drift(table, reference_batches=2)["result"]["first_performance_alarm"] is not None
+
+
+def labelled_until(lot):
+    table = stream()
+    day = pd.Timestamp("2024-03-01") + pd.to_timedelta(table.lot, "D")
+    return table.assign(y_true=table.y_true.where(table.lot <= lot), day=day)
+
+
+@pytest.mark.parametrize(
+    ("latest", "delay", "passes"),
+    [(26, None, True), (25, None, False), (15, 14, True), (14, 14, False), (28, 0, False)],
+)
+def test_labels_may_lag_but_not_stop(latest, delay, passes):
+    report = drift(labelled_until(latest), fail_on="performance", label_delay=delay)
+    assert report["passed"] is passes
+    assert report["result"]["labels_stopped_after"] == (None if passes else str(latest))
+    assert passes or f"{29 - latest} batch" in report["gates"][0]["reason"]
+
+
+@pytest.mark.parametrize("delay", ["2w", timedelta(days=14), pd.Timedelta(hours=336)])
+def test_the_label_delay_may_be_a_time(delay):
+    options = {"time": "day", "every": pd.Timedelta(days=1), "exclude": "lot", "label_delay": delay}
+    assert drift(labelled_until(15), fail_on="performance", **options)["passed"]
+    assert not drift(labelled_until(14), fail_on="performance", **options)["passed"]
+    with pytest.raises(InputError, match="as a number of batches"):
+        drift(labelled_until(15), label_delay=delay)
+
+
+@pytest.mark.parametrize("every", [timedelta(milliseconds=1500), timedelta(days=-1), ["1d"]])
+def test_a_span_that_cannot_be_written_is_refused(every):
+    with pytest.raises(InputError, match="--every takes"):
+        drift(labelled_until(29), time="day", every=every)
+
+
+def test_a_trickle_of_labels_is_not_enough():
+    table = stream()
+    few = table.y_true.where((table.lot < 24) | (table.index % 50 == 0))
+    assert not drift(table.assign(y_true=few), fail_on="performance")["passed"]
+    sampled = table.y_true.where((table.lot < 10) | (table.index % 20 == 0))
+    assert drift(table.assign(y_true=sampled), fail_on="performance")["passed"]
+
+
+def test_a_daily_job_fails_once_its_labels_are_overdue():
+    table, options = stream(), {"state": "state", "fail_on": "performance"}
+    assert drift(table[table.lot < 20], **options)["passed"]
+    days = [table[table.lot == lot] for lot in range(20, 24)]
+    verdicts = [drift(day.drop(columns="y_true"), **options)["passed"] for day in days]
+    assert verdicts == [True, True, True, False]
+    assert drift(days[0], **options)["passed"]

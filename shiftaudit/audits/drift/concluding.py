@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from shiftaudit.audits.drift import explaining
+from shiftaudit.audits.drift.lateness import labels_stopped_after
 from shiftaudit.audits.drift.monitors import Evidence, run_monitor
 from shiftaudit.audits.drift.state import Scoring, Seen, Summary, unpacked
 from shiftaudit.audits.drift.summarising import Summarised
@@ -58,10 +59,14 @@ def conclude(
         name: _outcome(name, on_inputs[name], on_performance[name], labels) for name in names
     }
     levels = [_levels(alarms[options.monitor]) for alarms in (on_inputs, on_performance)]
+    batches = [_batch(*each) for each in zip(watched, summaries, *levels, strict=True)]
+    stopped = labels_stopped_after(batches, options)
+    if stopped is not None:
+        notes.append(f"Performance is unknown after batch {stopped}, for want of labels.")
     result = Drift(
         first_alarm=outcomes[options.monitor].first_alarm,
         first_performance_alarm=outcomes[options.monitor].first_performance_alarm,
-        batches=[_batch(*each) for each in zip(watched, summaries, *levels, strict=True)],
+        batches=batches,
         reference=reference,
         columns=columns,
         moved=[
@@ -72,6 +77,7 @@ def conclude(
         primary=scoring.primary if scoring else None,
         scales=scoring.scales if scoring else {},
         monitors=list(outcomes.values()),
+        labels_stopped_after=stopped,
     )
     return result, notes
 
