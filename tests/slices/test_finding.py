@@ -144,3 +144,22 @@ def test_the_result_is_the_same_on_any_number_of_cores(sample_data):
     assert found(sample_data / "preds.parquet", jobs=1) == found(
         sample_data / "preds.parquet", jobs=3
     )
+
+
+@pytest.mark.parametrize("extreme", [np.inf, -np.inf, 1.7e308])
+@pytest.mark.parametrize("others", ["many", "zero"])
+def test_a_slice_of_infinite_values_is_found(extreme, others):
+    frame = table()
+    bad = frame.z < 0.06
+    ratio = frame.x * (others == "many")
+    frame = frame.assign(x=ratio.mask(bad, extreme).mask(frame.z > 0.97, -extreme), z=0)
+    (first,) = found(scored(frame, np.where(bad, 0.5, 0.92)), features="x,z,site")
+    assert first["columns"] == ["x"]
+    assert first["rows"] == pytest.approx(bad.sum(), rel=0.05)
+    assert "e+" not in first["rule"] or others == "zero"
+
+
+def test_constant_features_cannot_pass_for_a_search_that_found_nothing():
+    frame = scored(table().assign(site="a", x=1.5, z=np.nan, count=3), 0.9)
+    with pytest.raises(shiftaudit.InputError, match="is constant"):
+        found(frame, fail_under=0.5)

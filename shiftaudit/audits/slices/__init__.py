@@ -25,7 +25,7 @@ from shiftaudit.results.record import Findings
 from shiftaudit.results.scores import Scored
 from shiftaudit.results.slices import Slice, Slices
 from shiftaudit.runtime.arrays import Bools, Floats, Ints
-from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.runtime.errors import InputError, counted, listing
 from shiftaudit.tables.cells import is_list
 from shiftaudit.tables.filtering import rows_meeting
 from shiftaudit.tables.predictions import Predictions
@@ -148,14 +148,21 @@ def _candidates(
         return []
 
     def read(name: str) -> Feature:
-        feature = read_features(table, [name])[name]
-        # A rule's 0.1 is compared with a float32 column as a float32.
-        single = table.columns[name].type == pa.float32() and feature.kind == "number"
-        values = feature.values[places]
-        return replace(feature, values=values.astype(np.float32) if single else values)
+        kind, cells = table.kind(name), table.columns[name]
+        rows = replace(table, columns={name: cells}).take(places)
+        if kind != "number":
+            return read_features(rows, [name], {name: kind})[name]
+        # Unlike a model, a rule can take infinity. Its 0.1 meets a float32 column as a float32.
+        precision = np.float32 if cells.type == pa.float32() else np.float64
+        return Feature(name, "number", rows.numbers(name).astype(precision, copy=False))
 
     workers, width = options.workers, beam_width(len(places), len(names))
     menu = Menu(list(workers.stream(read, names)), options.min_size * share, workers)
+    if menu.is_empty:
+        raise InputError(
+            f"No rule can divide the rows of {table.name}: each feature ({listing(names)}) is "
+            "constant, or has only values rarer than --min-size. Name others with --features."
+        )
     sides = [losses]
     if metric.scale.direction == "zero":
         sides.append(replace(losses, values=-losses.values))

@@ -77,10 +77,12 @@ class Menu:
         self._negated = np.repeat([f.form in ("!=", PRESENT) for f in self._families], lengths)
         self._cost = np.repeat([family.cost for family in self._families], lengths)
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._families
+
     def best(self, losses: Losses, rows: Ints, most: int) -> list[tuple[float, list[Clause]]]:
         """The best ways to narrow these rows, one of a family, and their evidence less cost."""
-        if not self._families:
-            return []
         total, mass = self._totals(losses, rows)
         whole = len(rows) if losses.mass is None else losses.mass[rows].sum()
         total = np.where(self._negated, losses.weighted[rows].sum() - total, total)
@@ -117,7 +119,7 @@ def _binned(feature: Feature) -> tuple[Ints, Array, bool]:
         count = len(feature.levels)
         return np.where(feature.missing, count, values), np.arange(count), True
     ordered = np.sort(values)[: np.count_nonzero(~feature.missing)]
-    edges = ordered[np.flatnonzero(np.diff(ordered, append=np.inf))]
+    edges = np.append(ordered[:-1][ordered[1:] != ordered[:-1]], ordered[-1:])
     exact = len(edges) <= _FEW_VALUES
     if not exact:
         edges = np.unique([*ordered[(_QUANTILES * len(ordered)).astype(int)], ordered[-1]])
@@ -129,7 +131,7 @@ def _forms(
 ) -> Iterator[tuple[str, Ints, Ints, float]]:
     """Each form of condition: its spans of bins, and the cost of choosing among them."""
     count = len(sizes) - 1
-    if sizes[count]:
+    if 0 < sizes[count] < sizes.sum():
         for form in (MISSING, PRESENT):
             yield form, np.array([count]), np.array([count + 1]), 0.0
     if count < 2:

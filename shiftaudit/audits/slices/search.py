@@ -20,6 +20,8 @@ _SIDES: tuple[Literal["right", "left"], ...] = ("right", "left")
 #: A rounder threshold may give up this share of the evidence, kept within these limits. The upper
 #: one bounds a 95% interval for a change point.
 _ROUNDING_SHARE, _ROUNDING_LIMITS = 0.02, (2.0, 7.35)
+#: No threshold is rounded towards a value larger than this, such as infinity.
+_ORDINARY = 1e30
 
 
 def search(menu: Menu, losses: Losses, depth: int, width: int, workers: Workers) -> Iterator[Rule]:
@@ -88,13 +90,14 @@ def _moved(clause: Clause, losses: Losses, rows: Ints, least: float) -> Clause:
     # Entry k is for a threshold with k rows under it.
     mass = kept(np.ones(len(rows)) if losses.mass is None else losses.mass[rows])
     evidence = np.where(mass >= least, losses.evidence(kept(losses.weighted[rows]), mass), -np.inf)
-    gaps = np.flatnonzero(np.diff(values)) + 1
-    if not len(gaps):
+    gaps, ordinary = np.flatnonzero(values[1:] != values[:-1]) + 1, values[abs(values) < _ORDINARY]
+    if not (len(gaps) and len(ordinary)):
         return clause
     best = gaps[evidence[gaps].argmax()]
-    low, high = float(values[best - 1]), float(values[best])
+    first, last = ordinary[[0, -1]].tolist()
+    low, high = values[best - 1 : best + 1].clip(first, last).tolist()
     enough = evidence[best] - np.clip(_ROUNDING_SHARE * evidence[best], *_ROUNDING_LIMITS)
-    coarsest = -floor(log10(max(abs(low), abs(high), float(values[-1]) - float(values[0])))) - 1
+    coarsest = -floor(log10(max(abs(low), abs(high), last - first) or 1)) - 1
     for digits in range(coarsest, coarsest + 18):
         choices = [
             (evidence[np.searchsorted(values, values.dtype.type(at), side)], operator, at)
@@ -104,4 +107,4 @@ def _moved(clause: Clause, losses: Losses, rows: Ints, least: float) -> Clause:
         found, operator, at = max(choices, key=lambda choice: choice[0])
         if found >= enough:
             return replace(clause, operator=operator, value=at)
-    return replace(clause, operator=">" if above else "<=", value=low)
+    return replace(clause, operator=">" if above else "<=", value=float(values[best - 1]))
