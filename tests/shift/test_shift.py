@@ -127,3 +127,23 @@ def test_the_gate_sets_the_exit_code(cli):
     run = cli("shift", "old.csv", "moved.csv", "--fail-on-shift", "-o", "tests.csv")
     assert run.code == 1 and "Shifted: b." in run.text
     assert pd.read_csv("tests.csv").shifted.tolist() == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    ("classes", "options", "test"),
+    [
+        (10, {}, "homogeneity"),
+        (10, {"task": "regression"}, "ks"),
+        (40, {}, "ks"),
+        (40, {"task": "multiclass"}, "homogeneity"),
+        (40, {"label": "truth"}, "homogeneity"),
+    ],
+)
+def test_numbered_classes_are_compared_as_classes(classes, options, test):
+    """Each odd class loses half its rows to its neighbour, which hardly moves their order."""
+    old = np.arange(2000) % classes
+    new = np.where(np.arange(2000) < 1000, old - old % 2, old)
+    sides = [pd.DataFrame({"y_pred": pred, "truth": old}) for pred in (old, new.astype(float))]
+    (found,) = shift(*sides, no_classifier=True, exclude="truth", **options).scores
+    assert found.test == test
+    assert found.statistic == pytest.approx(0.25 if test == "homogeneity" else 0.5 / classes, 0.05)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from shiftaudit.audits.predicted import look_like_classes
 from shiftaudit.metrics.plan import Plan
 from shiftaudit.models.base import Model, Output, Target
 from shiftaudit.models.features import Feature, Features
@@ -58,19 +59,15 @@ def read_outputs(table: Table, reference: int, roles: Roles, options: DriftOptio
             "and performance is measured against the first labelled batches."
         )
         return Outputs((), labelled, [note])
-    if roles.pred and _are_classes(columns[0], reference):
+    # Judged on the reference alone, so that neither labels nor later rows change the streams.
+    pred = columns[0]
+    if roles.pred and pred.kind == "number" and look_like_classes(pred.values[:reference]):
         columns[0] = read_features(table, [roles.pred], {roles.pred: "text"}).columns[0]
     scores = columns[bool(roles.pred) :]
     if sum(np.prod(score.values.shape[1:], dtype=int) for score in scores) > _MOST_SCORES:
         largest = Features(tuple(scores)).numbers().max(axis=1)
         columns[bool(roles.pred) :] = [Feature("(top score)", "number", largest)]
     return Outputs(columns, labelled)
-
-
-def _are_classes(pred: Feature, reference: int) -> bool:
-    """Judged on the reference alone, so that neither labels nor later rows change the streams."""
-    values = np.unique(pred.values[:reference][~pred.missing[:reference]])
-    return pred.kind == "number" and len(values) <= 20 and not (values % 1).any()
 
 
 def predict_outputs(

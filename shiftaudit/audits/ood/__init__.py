@@ -60,7 +60,7 @@ def run(options: OodOptions) -> Findings[Strangeness]:
         columns = {"ood_score": scores, "ood_p_value": p_values, "ood_flagged": flagged}
         return with_columns(pair.tables.current, columns)
 
-    labels_read = options.method == "ensemble" and not options.members
+    task_read = options.method == "ensemble" and not options.members
     inferred = pair.inferred | (answers.inferred if answers else {})
     if options.embedding or options.members or options.method == "max-probability":
         inferred["features"] = []
@@ -70,7 +70,7 @@ def run(options: OodOptions) -> Findings[Strangeness]:
         inferred=inferred,
         notes=[
             *pair.notes,
-            *(answers.notes if answers else unscored_notes(options, labels_read=labels_read)),
+            *(answers.notes if answers else unscored_notes(options, task_read=task_read)),
             *grouped_notes(result.flagged, options),
         ],
         rows=rows,

@@ -110,9 +110,9 @@ def _leak_notes(pair: Pair, reference: Reading) -> list[str]:
     return [giveaway_text(leaks)] if leaks else exactness_notes(rows)
 
 
-def unscored_notes(options: PairOptions, *, labels_read: bool) -> list[str]:
+def unscored_notes(options: PairOptions, *, task_read: bool) -> list[str]:
     """For a run that measured no performance. No error: a config may set these for all audits."""
-    names = ["metric", "weight", "threshold", *(() if labels_read else ("task", "positive"))]
+    names = ["metric", "weight", "threshold", *(() if task_read else ("task", "positive"))]
     given = [f"--{name}" for name in names if getattr(options, name) not in (None, ())]
     note = f"{', '.join(given)} had no effect, as this run measures no performance."
     return [note] if given else []

@@ -96,10 +96,13 @@ class Pair:
                 )
 
     def grouping(self, columns: Sequence[str], *, limited: bool = True) -> Grouping:
+        edges = self.edges if limited else None
+        return read_grouping(self.stacked(columns), columns, edges, limited=limited)
+
+    def stacked(self, columns: Sequence[str]) -> Table:
+        """These columns of both sides, as one table."""
         narrow = [replace(t, columns={c: t.columns[c] for c in columns}) for t in self.tables]
-        return read_grouping(
-            stack_tables(narrow), columns, self.edges if limited else None, limited=limited
-        )
+        return stack_tables(narrow)
 
     def shared(self, columns: Sequence[str | None]) -> Sides[Features] | None:
         """Those of the columns that both sides have."""

@@ -12,6 +12,7 @@ from shiftaudit.audits.shift.classifier import Told, tell_apart
 from shiftaudit.audits.shift.columns import compare_columns
 from shiftaudit.audits.shift.diagnosis import diagnose
 from shiftaudit.audits.shift.labels import label_columns, labelled_sample
+from shiftaudit.audits.shift.outputs import output_columns
 from shiftaudit.audits.shift.performance import split_change
 from shiftaudit.audits.shift.verdict import Standard
 from shiftaudit.models.features import Features
@@ -31,9 +32,7 @@ def run(options: ShiftOptions) -> Findings[Shift]:
         answers = read_answers(
             pair, options, current_labels=labelled, stand_in=not options.no_classifier
         )
-    scores = pair.shared(pair.stored_outputs)
-    if answers and pair.model:
-        scores = answers.outputs
+    scores = output_columns(pair, answers, options)
     features = None if options.no_classifier else pair.features
     families = sum(map(bool, (pair.features, features, scores, pair.embedding, labelled)))
     if not families:
@@ -130,6 +129,6 @@ def _notes(pair: Pair, result: Shift, options: ShiftOptions) -> Iterator[str]:
             "and at least 10 labels a side."
         )
     if not result.performance:
-        yield from unscored_notes(options, labels_read=all(pair.labelled))
+        yield from unscored_notes(options, task_read=all(pair.labelled) or bool(result.scores))
     elif pair.roles.weight:
         yield "--weight applies to performance. The tests count every row alike."
