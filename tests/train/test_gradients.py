@@ -26,14 +26,15 @@ class Step:
         shape = Shape(4, problem.hidden, problem.loss.width)
         self.rows = problem.training
         self.start = rng.normal(size=shape.size) / 2
-        self.network = Network(shape, problem.loss, self.start.copy())
-        self.method = method(problem, settings, rng)
-        self.batch = self.method.batches(self.rows.weights)[0]
+        self.stack = Network(shape, problem.loss, self.start[None].copy())
+        [self.network] = self.stack.unstacked()
+        self.method = method(problem, [settings], rng)
+        [self.batch] = self.method.batches(self.rows.weights[None])[0]
         self.x, self.y = self.rows.x[self.batch], self.rows.y[self.batch]
 
     def gradient(self):
-        self.method.fill_gradient(self.network, self.batch)
-        return self.network.gradient.flat
+        self.method.fill_gradient(self.stack, self.batch[None])
+        return self.stack.gradient.flat[0]
 
     def hidden(self, parameters):
         layers = self.network.at(parameters).parameters
@@ -130,10 +131,8 @@ def test_lff_twin_minimises_the_generalised_cross_entropy(random_problem, classe
 
 
 def test_lff_weighs_rows_by_relative_difficulty(random_problem):
-    step = Step(Lff, random_problem(3), learning_rate=0.01, l2=0)
-    twin = step.method.twin_adam.network
-    twin = Network(twin.shape, twin.loss, step.start[::-1].copy())
-    step.method.twin_adam = type(step.method.twin_adam)(twin, 0.0, 0.0)
+    step = Step(Lff, random_problem(3), learning_rate=0, l2=0)
+    step.method.twin_adam = step.method.optimiser(step.stack.at(step.start[None, ::-1]))
 
     def relative(losses):
         return losses / np.array([losses[step.y == label].max() for label in step.y])

@@ -17,8 +17,9 @@ from shiftaudit.models.robust.methods.jtt import jtt_weights
 from shiftaudit.models.robust.methods.reweight import Reweight
 from shiftaudit.models.robust.network import Network, Shape
 from shiftaudit.models.robust.problem import Validation
-from shiftaudit.models.robust.recipes import parse_recipe, require_recipe
-from shiftaudit.models.robust.trainer import Method, descend, fresh_network
+from shiftaudit.models.robust.recipes import METHOD_NAMES, parse_recipe, require_recipe
+from shiftaudit.models.robust.search import Search
+from shiftaudit.models.robust.trainer import Method, descend
 from shiftaudit.runtime.errors import InputError
 
 
@@ -26,7 +27,7 @@ from shiftaudit.runtime.errors import InputError
 def test_cvar_weights_solve_the_linear_program(alpha):
     losses = np.random.default_rng(0).exponential(size=23)
     best = linprog(-losses, A_eq=np.ones((1, 23)), b_eq=[1], bounds=(0, 1 / (alpha * 23)))
-    np.testing.assert_allclose(cvar_weights(losses, alpha), best.x, atol=1e-9)
+    np.testing.assert_allclose(cvar_weights(losses[None], alpha)[0], best.x, atol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +74,7 @@ def test_adam_follows_the_textbook_and_spares_the_bias():
     rng = np.random.default_rng(0)
     expected = rng.normal(size=4)
     network = Network(Shape(3, 0, 1), Logistic(), expected.copy())
-    adam, mean, square = Adam(network, 0.05, 0.1), 0, 0
+    adam, mean, square = Adam(network, np.array([0.05]), np.array([0.1])), 0, 0
     for step in range(1, 100):
         network.gradient.flat[:] = rng.normal(size=4)
         gradient = network.gradient.flat + 0.1 * expected * [1, 1, 1, 0]
@@ -95,7 +96,7 @@ def test_the_sparse_head_matches_scikit_learns_lasso():
 
 def test_an_epoch_visits_every_row_once(random_problem):
     problem = random_problem()
-    batches = Method(problem, {}, np.random.default_rng(0)).batches(problem.training.weights)
+    batches = Method(problem, [{}], np.random.default_rng(0)).batches(np.ones((1, 48)))
     assert sorted(batches.ravel()) == list(range(48))
 
 
@@ -103,8 +104,8 @@ def test_reweighting_draws_groups_equally_and_never_a_row_without_weight(random_
     problem = random_problem(rows=480)
     groups, weights = np.repeat([0, 1, 2], [400, 70, 10]), np.arange(480) % 2.0
     problem = replace(problem, training=replace(problem.training, groups=groups, weights=weights))
-    method = Reweight(problem, {}, np.random.default_rng(0))
-    drawn = method.batches(Reweight.row_weights(problem)).ravel()
+    method = Reweight(problem, [{}], np.random.default_rng(0))
+    drawn = method.batches(Reweight.row_weights(problem)[None]).ravel()
     assert np.bincount(groups[drawn]).tolist() == [160, 160, 160]
     assert weights[drawn].all()
 
@@ -121,14 +122,18 @@ def trajectory(problem, keeper_class, *extra):
     rng = np.random.default_rng(0)
     rows = replace(problem.training, x=problem.training.x.astype(np.float32))
     problem = replace(problem, training=rows)
-    keeper = Recording(fresh_network(problem, rng), 40, *extra)
-    assert descend(Method(problem, {"learning_rate": 0.2, "l2": 0}, rng), rows.weights, keeper)
+    stack = Network.fresh(problem.shape, problem.loss, 1, rng)
+    keeper = Recording(*stack.unstacked(), 40, *extra)
+    method = Method(problem, [{"learning_rate": 0.2, "l2": 0}], rng)
+    assert descend(method, rows.weights[None], stack, [keeper]) == [False]
     return keeper, np.array(seen)
 
 
 def test_swa_averages_the_second_halfs_checkpoints(random_problem):
     keeper, seen = trajectory(random_problem(), Swa)
-    np.testing.assert_allclose(keeper.kept()[0], seen[41::2].mean(axis=0), atol=1e-5)
+    np.testing.assert_allclose(
+        keeper.kept()[0].parameters.flat, seen[41::2].mean(axis=0), atol=1e-5
+    )
 
 
 def test_swad_averages_every_step_in_its_window_and_stops_after_it(random_problem):
@@ -137,7 +142,7 @@ def test_swad_averages_every_step_in_its_window_and_stops_after_it(random_proble
     keeper, seen = trajectory(problem, Swad, Validation(rows, WorstError(rows)))
     window = swad_window(keeper.losses)
     expected = seen[2 * window.start : 2 * window.stop].mean(axis=0)
-    np.testing.assert_allclose(keeper.kept()[0], expected, atol=1e-5)
+    np.testing.assert_allclose(keeper.kept()[0].parameters.flat, expected, atol=1e-5)
     assert len(seen) < 80
 
 
@@ -150,7 +155,31 @@ def test_the_kept_checkpoint_is_the_best_on_validation(random_problem):
         right = keeper.network.at(parameters).predict(rows.x).argmax(axis=1) == rows.y
         return min(right[rows.groups == group].mean() for group in range(3))
 
-    assert worst(keeper.kept()[0]) == max(map(worst, seen[1::2]))
+    assert worst(keeper.kept()[0].parameters.flat) == max(map(worst, seen[1::2]))
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("name", METHOD_NAMES)
+def test_a_run_in_a_stack_equals_the_run_alone_though_others_diverge(random_problem, name, classes):
+    problem = random_problem(classes)
+    rows = replace(problem.training, x=problem.training.x.astype(np.float32))
+    validation = Validation(rows, WorstError(rows))
+    problem = replace(problem, training=rows, validation=validation, epochs=3)
+    given = {"learning_rate": [0.05, 1e30], "l2": [0, 0.1], "first_epochs": [1], "c": [0.1]}
+    search = Search(require_recipe(name), problem, given)
+    [stack] = search.stacks(search.families())
+
+    together = {str(run.settings): run for run in search.train(stack, seed=0)}
+
+    families = [[settings] for family in stack for settings in family]
+    assert len(together) == len(families)
+    for family in families:
+        [alone] = search.train([family], seed=0)
+        found = together[str(alone.settings)]
+        assert (found.model is None) == (alone.model is None) == (family[0]["learning_rate"] > 1)
+        if alone.model is not None:
+            expected = alone.model.parameters.flat
+            np.testing.assert_allclose(found.model.parameters.flat, expected, atol=1e-4)
 
 
 def test_flatness_of_a_quadratic_loss_has_its_closed_form(random_problem):
@@ -163,7 +192,7 @@ def test_flatness_of_a_quadratic_loss_has_its_closed_form(random_problem):
 
 
 def test_a_pickled_network_still_has_one_vector():
-    network = Network.fresh(Shape(3, 2, 1), Logistic(), np.random.default_rng(0))
+    network = Network.fresh(Shape(3, 2, 1), Logistic(), 1, np.random.default_rng(0))
     copy = pickle.loads(pickle.dumps(network))
     copy.parameters.flat[:] = 7
     assert (copy.parameters.head == 7).all()

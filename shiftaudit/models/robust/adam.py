@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from shiftaudit.models.robust.network import Network
+from shiftaudit.runtime.arrays import Floats
 
 MEAN_DECAY = 0.9
 SQUARE_DECAY = 0.999
@@ -14,10 +15,11 @@ NEGLIGIBLE = 1e-15
 
 
 class Adam:
-    def __init__(self, network: Network, learning_rate: float, l2: float) -> None:
+    def __init__(self, network: Network, learning_rate: Floats, l2: Floats) -> None:
+        """The settings are columns, with a value for each network of the stack."""
         self.network = network
         self.learning_rate = learning_rate
-        self.l2 = l2
+        self.l2 = l2.astype(network.parameters.flat.dtype)
         self.steps = 0
         # Decaying sums, not means: their constant factors are folded into the step size.
         self.sum = np.zeros_like(network.parameters.flat)
@@ -40,7 +42,7 @@ class Adam:
         np.sqrt(self.sum_of_squares, out=work)
         work += EPSILON / to_root_mean
         np.divide(self.sum, work, out=work)
-        work *= self.learning_rate * to_mean / to_root_mean
+        work *= (self.learning_rate * to_mean / to_root_mean).astype(work.dtype)
         parameters.flat -= work
 
         # Unused weights decay into subnormal numbers, on which processors are many times slower.

@@ -61,9 +61,9 @@ class LastStep:
         """Look at the weights after `epoch` epochs. True if more training would change nothing."""
         return False
 
-    def kept(self) -> tuple[Floats, Settings]:
-        """The parameters to keep, and when in training they come from."""
-        return self.network.parameters.flat, {"epoch": self.epochs}
+    def kept(self) -> tuple[Network, Settings]:
+        """The network to keep, and when in training it comes from."""
+        return self.network.at(self.network.parameters.flat), {"epoch": self.epochs}
 
 
 class BestCheckpoint(LastStep):
@@ -76,10 +76,10 @@ class BestCheckpoint(LastStep):
         badness = self.validation.judge(self.network.predict(self.validation.rows.x))
         if self.badness is None or badness < self.badness:
             self.badness, self.epoch = badness, epoch
-            self.best = self.network.parameters.flat.copy()
+            self.best = self.network.at(self.network.parameters.flat)
         return False
 
-    def kept(self) -> tuple[Floats, Settings]:
+    def kept(self) -> tuple[Network, Settings]:
         return self.best, {"epoch": self.epoch}
 
 
@@ -97,8 +97,8 @@ class Swa(LastStep):
             self.taken.append(epoch)
         return False
 
-    def kept(self) -> tuple[Floats, Settings]:
-        return self.total / len(self.taken), _span(self.taken)
+    def kept(self) -> tuple[Network, Settings]:
+        return self.network.at(self.total / len(self.taken)), _span(self.taken)
 
 
 class Swad(LastStep):
@@ -131,11 +131,11 @@ class Swad(LastStep):
         self.steps.append(0)
         return swad_window(self.losses).stop + END_PATIENCE <= len(self.losses)
 
-    def kept(self) -> tuple[Floats, Settings]:
+    def kept(self) -> tuple[Network, Settings]:
         window = swad_window(self.losses)
         total: Floats = np.add.reduce(self.sums[window.start : window.stop], dtype=np.float64)
         steps = sum(self.steps[window.start : window.stop])
-        return total / steps, _span(self.edges[window.start : window.stop + 1])
+        return self.network.at(total / steps), _span(self.edges[window.start : window.stop + 1])
 
 
 def _span(epochs: Sequence[float]) -> Settings:

@@ -1,10 +1,10 @@
-"""What a network's outputs mean, and what they cost. Outputs are rows × width throughout."""
+"""What a network's outputs mean, and what they cost. Outputs are (runs ×) rows × width."""
 
 from abc import ABC, abstractmethod
 
 import numpy as np
 
-from shiftaudit.runtime.arrays import Array, Floats
+from shiftaudit.runtime.arrays import Array, Floats, Ints
 
 
 class Loss(ABC):
@@ -32,13 +32,13 @@ class Logistic(Loss):
     curvature = 0.25
 
     def values(self, outputs: Floats, targets: Array) -> Floats:
-        against = np.where(targets, -outputs[:, 0], outputs[:, 0])
+        against = np.where(targets, -outputs[..., 0], outputs[..., 0])
         losses: Floats = np.maximum(against, 0) + np.log1p(np.exp(-np.abs(against)))
         return losses
 
     def slopes(self, outputs: Floats, targets: Array) -> Floats:
         slopes = _sigmoid(outputs)
-        slopes -= targets[:, None]
+        slopes -= targets[..., None]
         return slopes
 
     def predictions(self, outputs: Floats) -> Floats:
@@ -55,14 +55,14 @@ class Softmax(Loss):
         self.width = classes
 
     def values(self, outputs: Floats, targets: Array) -> Floats:
-        shifted = outputs - outputs.max(axis=1, keepdims=True)
-        own = shifted[np.arange(len(targets)), targets]
-        losses: Floats = np.log(np.exp(shifted).sum(axis=1)) - own
+        shifted = outputs - outputs.max(axis=-1, keepdims=True)
+        own = shifted.take(_own_places(outputs, targets))
+        losses: Floats = np.log(np.exp(shifted).sum(axis=-1)) - own
         return losses
 
     def slopes(self, outputs: Floats, targets: Array) -> Floats:
         slopes = _softmax(outputs)
-        slopes[np.arange(len(targets)), targets] -= 1
+        slopes.flat[_own_places(outputs, targets)] -= 1
         return slopes
 
     def predictions(self, outputs: Floats) -> Floats:
@@ -77,10 +77,10 @@ class Squared(Loss):
         self.scale = scale
 
     def values(self, outputs: Floats, targets: Array) -> Floats:
-        return 0.5 * self.slopes(outputs, targets)[:, 0] ** 2
+        return 0.5 * self.slopes(outputs, targets)[..., 0] ** 2
 
     def slopes(self, outputs: Floats, targets: Array) -> Floats:
-        wanted = (targets[:, None] - self.centre) / self.scale
+        wanted = (targets[..., None] - self.centre) / self.scale
         slopes: Floats = outputs - wanted.astype(outputs.dtype)
         return slopes
 
@@ -96,6 +96,11 @@ def squared_error(targets: Floats) -> Loss:
     return Squared(float(targets.mean()), float(targets.std()) or 1.0)
 
 
+def _own_places(outputs: Floats, classes: Ints) -> Ints:
+    """Where each row's output for its own class is, in the flattened outputs."""
+    return np.arange(0, outputs.size, outputs.shape[-1]).reshape(outputs.shape[:-1]) + classes
+
+
 def _sigmoid(logits: Floats) -> Floats:
     # By way of tanh, which cannot overflow.
     chances: Floats = np.tanh(0.5 * logits)
@@ -105,6 +110,6 @@ def _sigmoid(logits: Floats) -> Floats:
 
 
 def _softmax(logits: Floats) -> Floats:
-    chances: Floats = np.exp(logits - logits.max(axis=1, keepdims=True))
-    chances /= chances.sum(axis=1, keepdims=True)
+    chances: Floats = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    chances /= chances.sum(axis=-1, keepdims=True)
     return chances

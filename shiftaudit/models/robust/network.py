@@ -1,6 +1,7 @@
 """A linear model or a one-hidden-layer ReLU network, held in one flat vector.
 
-One vector lets Adam, weight averaging and SAM each work in a few whole-array operations.
+One vector lets Adam, weight averaging and SAM each work in a few whole-array operations. A
+matrix of such vectors is a stack of networks, and every array then has a first axis of runs.
 """
 
 from dataclasses import dataclass
@@ -37,13 +38,13 @@ class Layers:
     """A flat vector of parameters or of their gradients, with a view of each layer."""
 
     def __init__(self, shape: Shape, flat: Floats) -> None:
-        body_end = shape.inputs * shape.hidden
+        body_end, runs = shape.inputs * shape.hidden, flat.shape[:-1]
         self.flat = flat
-        self.weights = flat[: shape.weights]
-        self.body = flat[:body_end].reshape(shape.inputs, shape.hidden)
-        self.head = flat[body_end : shape.weights].reshape(shape.head_inputs, shape.outputs)
-        self.body_bias = flat[shape.weights : shape.weights + shape.hidden]
-        self.head_bias = flat[shape.weights + shape.hidden :]
+        self.weights = flat[..., : shape.weights]
+        self.body = flat[..., :body_end].reshape(*runs, shape.inputs, shape.hidden)
+        self.head = self.weights[..., body_end:].reshape(*runs, shape.head_inputs, shape.outputs)
+        self.body_bias = flat[..., None, shape.weights : shape.weights + shape.hidden]
+        self.head_bias = flat[..., None, shape.weights + shape.hidden :]
 
 
 class Network:
@@ -58,13 +59,18 @@ class Network:
         return type(self), (self.shape, self.loss, self.parameters.flat)
 
     @classmethod
-    def fresh(cls, shape: Shape, loss: Loss, rng: np.random.Generator) -> Self:
-        network = cls(shape, loss, np.zeros(shape.size, np.float32))
+    def fresh(cls, shape: Shape, loss: Loss, runs: int, rng: np.random.Generator) -> Self:
+        """A stack of networks that all start from the same weights."""
+        network = cls(shape, loss, np.zeros((runs, shape.size), np.float32))
         if shape.hidden:
             for layer in (network.parameters.body, network.parameters.head):
-                bound = np.sqrt(6 / sum(layer.shape))
-                layer[:] = rng.uniform(-bound, bound, layer.shape)
+                bound = np.sqrt(6 / sum(layer.shape[1:]))
+                layer[:] = rng.uniform(-bound, bound, layer.shape[1:])
         return network
+
+    def unstacked(self) -> list["Network"]:
+        """Each network of a stack, as a view that follows its training."""
+        return [Network(self.shape, self.loss, own) for own in self.parameters.flat]
 
     def at(self, parameters: Floats) -> "Network":
         """The same architecture with a copy of other parameters."""
@@ -74,13 +80,13 @@ class Network:
         """What the last layer sees: the hidden units, or the inputs of a linear model."""
         if not self.shape.hidden:
             return x
-        hidden: Floats = np.dot(x, self.parameters.body)
+        hidden: Floats = x @ self.parameters.body
         hidden += self.parameters.body_bias
         np.maximum(hidden, 0, out=hidden)
         return hidden
 
     def head(self, embedded: Floats) -> Floats:
-        outputs: Floats = np.dot(embedded, self.parameters.head)
+        outputs: Floats = embedded @ self.parameters.head
         outputs += self.parameters.head_bias
         return outputs
 
@@ -97,14 +103,15 @@ class Network:
         self, x: Floats, embedded: Floats, slopes: Floats, embedded_slopes: Floats | None = None
     ) -> None:
         """Fill `gradient`, given the objective's derivatives by the outputs and hidden units."""
-        gradient = self.gradient
-        np.dot(embedded.T, slopes, out=gradient.head)
-        np.add.reduce(slopes, out=gradient.head_bias)
+        gradient, head = self.gradient, self.parameters.head
+        np.matmul(embedded.mT, slopes, out=gradient.head)
+        np.add.reduce(slopes, axis=-2, keepdims=True, out=gradient.head_bias)
         if not self.shape.hidden:
             return
-        inner = np.dot(slopes, self.parameters.head.T)
+        # NumPy's matrix product is slow over an axis of length 1.
+        inner = slopes * head.mT if self.shape.outputs == 1 else slopes @ head.mT
         if embedded_slopes is not None:
             inner += embedded_slopes
         inner *= embedded > 0
-        np.dot(x.T, inner, out=gradient.body)
-        np.add.reduce(inner, out=gradient.body_bias)
+        np.matmul(x.mT, inner, out=gradient.body)
+        np.add.reduce(inner, axis=-2, keepdims=True, out=gradient.body_bias)

@@ -1,17 +1,20 @@
 """What a method is given to learn from, and what it hands back."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol, TypeAlias
 
 import numpy as np
 
 from shiftaudit.models.robust.losses import Loss
+from shiftaudit.models.robust.network import Shape
 from shiftaudit.runtime.arrays import Array, Bools, Floats, Ints
 
 #: One point of a grid, such as `{"learning_rate": 0.01, "l2": 0.1}`.
 Settings: TypeAlias = dict[str, float]
+#: Points of a grid that share a first stage of training.
+Family: TypeAlias = Sequence[Settings]
 #: How bad validation predictions are. Lower is better, and later entries break ties.
 Badness: TypeAlias = tuple[float, ...]
 Judge: TypeAlias = Callable[[Floats], Badness]
@@ -74,6 +77,10 @@ class Problem:
     #: These two follow from the number of rows unless given.
     epochs: int | None = None
     batch_size: int | None = None
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(self.training.x.shape[1], self.hidden, self.loss.width)
 
     @property
     def batch_rows(self) -> int:

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import pairwise, product
 from typing import Any
 
 from shiftaudit.models.robust.methods import METHODS
-from shiftaudit.models.robust.problem import Problem, Run, Settings
+from shiftaudit.models.robust.problem import Family, Problem, Run, Settings
 from shiftaudit.models.robust.recipes import Recipe
 from shiftaudit.models.robust.trainer import Grid, Learner, NetworkLearner
 from shiftaudit.models.robust.wrapping import WrappingLearner
@@ -16,6 +16,8 @@ from shiftaudit.runtime.errors import InputError
 SETTINGS = (*NetworkLearner.grid, *(name for method in METHODS.values() for name in method.grid))
 #: Settings at which 0 switches something off, and would not stop training.
 MAY_BE_ZERO = ("l2", "eta", "adjustment", "upweight", "rho", "gamma")
+#: Once a step works on this many numbers, a larger stack saves little and costs parallel jobs.
+STACK_NUMBERS = 220_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,8 +54,20 @@ class Search:
             families.setdefault(early, []).append(settings)
         return list(families.values())
 
-    def train(self, family: Sequence[Settings], seed: int) -> list[Run]:
-        return list(self.recipe.method.runs(self._learner(seed), family))
+    def stacks(self, families: Sequence[Family], fewest: int = 1) -> list[Sequence[Family]]:
+        """The families in order, cut evenly into those that are trained side by side."""
+        if self.recipe.wraps or not families:
+            return [[family] for family in families]
+        problem = self._network_problem
+        shape = problem.shape
+        numbers = shape.size + problem.batch_rows * (shape.inputs + shape.hidden + shape.outputs)
+        room = max(1, STACK_NUMBERS // (numbers * len(families[0])))
+        count = min(len(families), max(fewest, math.ceil(len(families) / room)))
+        edges = (len(families) * place // count for place in range(count + 1))
+        return [families[start:end] for start, end in pairwise(edges)]
+
+    def train(self, stack: Sequence[Family], seed: int) -> list[Run]:
+        return list(self.recipe.method.runs(self._learner(seed), stack))
 
     def in_two_passes(self, seed: int) -> Run | None:
         """The best run of a short search: the optimiser's settings first, then the method's."""
@@ -66,14 +80,17 @@ class Search:
         untried = [family for family in self.families(second) if family != [best.settings]]
         return best_run([best, self._best_in(untried, seed)])
 
-    def _best_in(self, families: Iterable[Sequence[Settings]], seed: int) -> Run | None:
-        return best_run(run for family in families for run in self.train(family, seed))
+    def _best_in(self, families: Sequence[Family], seed: int) -> Run | None:
+        return best_run(run for stack in self.stacks(families) for run in self.train(stack, seed))
+
+    @property
+    def _network_problem(self) -> Problem:
+        return replace(self.problem, hidden=0) if self.recipe.model == "linear" else self.problem
 
     def _learner(self, seed: int) -> Learner:
         if self.recipe.wraps:
             return WrappingLearner(self.problem, seed, self.wrapped)
-        problem = replace(self.problem, hidden=0) if self.recipe.model == "linear" else self.problem
-        return NetworkLearner(problem, seed, self.recipe.keep)
+        return NetworkLearner(self._network_problem, seed, self.recipe.keep)
 
 
 def usual_grid(recipe: Recipe) -> Grid:

@@ -1,8 +1,9 @@
 """Lets the methods that only weigh rows train any scikit-learn estimator."""
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -41,8 +42,8 @@ class Wrapped:
 class WrappingLearner(Learner):
     estimator: Any
 
-    def fit(self, method: type[Method], settings: Settings, weights: Floats) -> Run:
-        return self.judged(settings, self._fitted(weights), {})
+    def fit(self, method: type[Method], stack: Sequence[Settings], weights: Floats) -> list[Run]:
+        return [self.judged(one, self._fitted(own), {}) for one, own in zip(stack, cycle(weights))]
 
     def early_predictions(self, settings: Settings, epochs: int) -> Floats:
         rows = self.problem.training

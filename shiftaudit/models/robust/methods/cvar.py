@@ -8,11 +8,13 @@ from shiftaudit.models.robust.trainer import Grid, Method
 from shiftaudit.runtime.arrays import Floats, Ints
 
 
-def cvar_weights(losses: Floats, share: float) -> Floats:
-    """The weights, none over 1 / (share × rows), under which the mean loss is largest."""
-    kept = share * len(losses)
+def cvar_weights(losses: Floats, share: Floats) -> Floats:
+    """Each run's weights, none over 1 / (share × rows), under which its mean loss is largest."""
+    runs, rows = losses.shape
+    kept = share * rows
+    by_rank = (kept - np.arange(rows)).clip(0, 1) / kept
     weights = np.empty_like(losses)
-    weights[np.argsort(-losses)] = (kept - np.arange(len(losses))).clip(0, 1) / kept
+    weights[np.arange(runs)[:, None], np.argsort(-losses)] = by_rank
     return weights
 
 
@@ -23,4 +25,4 @@ class Cvar(Method):
     wraps = False
 
     def shares(self, outputs: Floats, batch: Ints) -> Floats:
-        return cvar_weights(self.losses(outputs, batch), self.settings["worst_share"])[:, None]
+        return cvar_weights(self.losses(outputs, batch), self.settings["worst_share"])[..., None]

@@ -11,7 +11,7 @@ import numpy as np
 
 from shiftaudit.models.robust.lasso import fit_sparse_head
 from shiftaudit.models.robust.network import Network
-from shiftaudit.models.robust.problem import Rows, Run, Settings, Validation
+from shiftaudit.models.robust.problem import Family, Rows, Run, Validation
 from shiftaudit.models.robust.trainer import Grid, Learner, Method
 from shiftaudit.runtime.arrays import Floats, Ints
 from shiftaudit.runtime.seeds import generator
@@ -32,19 +32,20 @@ class Dfr(Method):
     fits_on_validation = True
 
     @classmethod
-    def runs(cls, learner: Learner, family: Sequence[Settings]) -> Iterator[Run]:
-        """Only the best of the family is worth its full set of heads."""
-        validation = learner.problem.validation
+    def runs(cls, learner: Learner, families: Sequence[Family]) -> Iterator[Run]:
+        """Only the best of a family is worth its full set of heads."""
+        training, validation = learner.problem.training, learner.problem.validation
         assert validation is not None
-        plain = learner.fit(Method, family[0], learner.problem.training.weights)
-        if not isinstance(plain.model, Network):
-            yield from (Run(settings=settings, model=None) for settings in family)
-            return
-        refit = _Refit(plain.model, learner.problem.training, validation, learner.seed)
-        trials = [validation.judge(refit.across_halves(settings["c"])) for settings in family]
-        best = family[trials.index(min(trials))]
-        model = refit.network_from(np.arange(len(validation.rows)), best["c"], HEADS)
-        yield replace(plain, settings=best, model=model, badness=min(trials))
+        plains = learner.fit(Method, [family[0] for family in families], training.weights[None])
+        for family, plain in zip(families, plains, strict=True):
+            if not isinstance(plain.model, Network):
+                yield from (Run(settings=settings, model=None) for settings in family)
+                continue
+            refit = _Refit(plain.model, training, validation, learner.seed)
+            trials = [validation.judge(refit.across_halves(settings["c"])) for settings in family]
+            best = family[trials.index(min(trials))]
+            model = refit.network_from(np.arange(len(validation.rows)), best["c"], HEADS)
+            yield replace(plain, settings=best, model=model, badness=min(trials))
 
 
 class _Refit:

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shiftaudit.models.robust.problem import Run, Settings
+from shiftaudit.models.robust.problem import Family, Run, Settings
 from shiftaudit.models.robust.trainer import Grid, Learner, Method
 from shiftaudit.runtime.arrays import Bools, Floats
 from shiftaudit.runtime.errors import InputError
@@ -58,14 +58,20 @@ class Jtt(Method):
     for_regression = False
 
     @classmethod
-    def runs(cls, learner: Learner, family: Sequence[Settings]) -> Iterator[Run]:
+    def runs(cls, learner: Learner, families: Sequence[Family]) -> Iterator[Run]:
         rows = learner.problem.training
-        first = learner.early_predictions(family[0], int(family[0]["first_epochs"]))
-        if first is None:
-            yield from (Run(settings=settings, model=None) for settings in family)
+        stack: list[Settings] = []
+        stages: list[tuple[Bools, float]] = []
+        for family in families:
+            first = learner.early_predictions(family[0], int(family[0]["first_epochs"]))
+            if first is None:
+                yield from (Run(settings=settings, model=None) for settings in family)
+                continue
+            errors = first.argmax(axis=1) != rows.y
+            stack += family
+            stages += [(errors, _upweight(errors, settings["upweight"])) for settings in family]
+        if not stack:
             return
-        errors = first.argmax(axis=1) != rows.y
-        for settings in family:
-            upweight = _upweight(errors, settings["upweight"])
-            run = learner.fit(cls, settings, rows.weights * np.where(errors, upweight, 1.0))
+        weights = rows.weights * [np.where(errors, upweight, 1.0) for errors, upweight in stages]
+        for run, (errors, upweight) in zip(learner.fit(cls, stack, weights), stages, strict=True):
             yield replace(run, found={"upweight": upweight} | run.found, errors=errors)

@@ -1,11 +1,12 @@
 """Learning from Failure (Nam et al. 2020): favour the rows that a biased twin finds hard."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from shiftaudit.models.robust.adam import Adam
 from shiftaudit.models.robust.network import Network
 from shiftaudit.models.robust.problem import Problem, Settings
-from shiftaudit.models.robust.trainer import Method, fresh_network
+from shiftaudit.models.robust.trainer import Method
 from shiftaudit.runtime.arrays import Floats, Ints
 
 BIAS_POWER = 0.7
@@ -19,31 +20,34 @@ class BiasedTwin(Method):
     def shares(self, outputs: Floats, batch: Ints) -> Floats:
         self.batch_losses = self.losses(outputs, batch)
         powers: Floats = np.exp(-BIAS_POWER * self.batch_losses)
-        return powers[:, None] / len(batch)
+        return powers[..., None] / batch.shape[1]
 
 
 class Difficulty:
     """Each row's running mean loss, as a share of the largest in its class."""
 
-    def __init__(self, classes: Ints) -> None:
-        self.classes = classes
-        self.means = np.zeros(len(classes), np.float32)
-        self.peaks = np.full(classes.max() + 1, TINY, np.float32)
+    def __init__(self, classes: Ints, runs: int) -> None:
+        count = classes.max() + 1
+        #: Runs × rows: the place among `peaks` of the row's class in that run.
+        self.cells = classes + count * np.arange(runs)[:, None]
+        self.means = np.zeros(self.cells.shape, np.float32)
+        self.peaks = np.full(runs * count, TINY, np.float32)
         self.rows_since_scan = 0
 
     def update(self, batch: Ints, losses: Floats) -> Floats:
-        classes = self.classes[batch]
-        means = MEMORY * self.means[batch] + (1 - MEMORY) * losses
-        self.means[batch] = means
+        [rows] = batch
+        cells = self.cells.take(rows, axis=1)
+        means = MEMORY * self.means.take(rows, axis=1) + (1 - MEMORY) * losses
+        self.means[:, rows] = means
         # A peak can fall only by a scan of all rows, which would be most of a step's work.
-        self.rows_since_scan += len(batch)
-        if 16 * self.rows_since_scan >= len(self.means):
+        self.rows_since_scan += len(rows)
+        if 16 * self.rows_since_scan >= self.means.shape[1]:
             self.rows_since_scan = 0
             self.peaks[:] = TINY
-            np.maximum.at(self.peaks, self.classes, self.means)
+            np.maximum.at(self.peaks, self.cells.ravel(), self.means.ravel())
         else:
-            np.maximum.at(self.peaks, classes, means)
-        relative: Floats = means / self.peaks[classes]
+            np.maximum.at(self.peaks, cells.ravel(), means.ravel())
+        relative: Floats = means / self.peaks[cells]
         return relative
 
 
@@ -53,13 +57,14 @@ class Lff(Method):
     for_regression = False
     wraps = False
 
-    def __init__(self, problem: Problem, settings: Settings, rng: np.random.Generator) -> None:
-        super().__init__(problem, settings, rng)
-        self.twin = BiasedTwin(problem, settings, rng)
-        self.twin_adam = Adam(
-            fresh_network(problem, rng), settings["learning_rate"], settings["l2"]
-        )
-        self.for_twin, self.for_kept = Difficulty(self.rows.y), Difficulty(self.rows.y)
+    def __init__(
+        self, problem: Problem, stack: Sequence[Settings], rng: np.random.Generator
+    ) -> None:
+        super().__init__(problem, stack, rng)
+        self.twin = BiasedTwin(problem, stack, rng)
+        self.twin_adam = self.optimiser(Network.fresh(problem.shape, problem.loss, len(stack), rng))
+        self.for_twin = Difficulty(self.rows.y, len(stack))
+        self.for_kept = Difficulty(self.rows.y, len(stack))
 
     def fill_gradient(self, network: Network, batch: Ints) -> None:
         self.twin.fill_gradient(self.twin_adam.network, batch)
@@ -69,4 +74,4 @@ class Lff(Method):
     def shares(self, outputs: Floats, batch: Ints) -> Floats:
         biased = self.for_twin.update(batch, self.twin.batch_losses)
         kept = self.for_kept.update(batch, self.losses(outputs, batch))
-        return (biased / (biased + kept + TINY))[:, None] / len(batch)
+        return (biased / (biased + kept + TINY))[..., None] / batch.shape[1]

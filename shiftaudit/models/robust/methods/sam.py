@@ -1,7 +1,8 @@
 """Sharpness-aware minimisation (Foret et al. 2021): descend from a step uphill."""
 
-import math
 from typing import ClassVar
+
+import numpy as np
 
 from shiftaudit.models.robust.network import Network
 from shiftaudit.models.robust.trainer import Grid, Method
@@ -17,6 +18,7 @@ class Sam(Method):
         parameters, gradient = network.parameters.flat, network.gradient.flat
         super().fill_gradient(network, batch)
         start = parameters.copy()
-        parameters += self.settings["rho"] / (math.sqrt(gradient @ gradient) + 1e-12) * gradient
+        lengths = np.sqrt(np.vecdot(gradient, gradient), dtype=float)[:, None]
+        parameters += (self.settings["rho"] / (lengths + 1e-12)).astype(gradient.dtype) * gradient
         super().fill_gradient(network, batch)
         parameters[:] = start
