@@ -2,10 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, TypeVar
-
-import msgspec
 
 from shiftaudit.api.report import Report
 from shiftaudit.gates.common import BASELINE_REMEDY
@@ -14,7 +11,7 @@ from shiftaudit.options.gating import BaselineOptions
 from shiftaudit.options.kinds import several
 from shiftaudit.options.scoring import RankOptions
 from shiftaudit.results.record import Record
-from shiftaudit.results.storage import from_json, read_record
+from shiftaudit.results.storage import load_record
 from shiftaudit.runtime.errors import InputError
 
 Own = TypeVar("Own", bound=Options)
@@ -44,13 +41,9 @@ def load_baseline(
             raise InputError(f"The baseline is a report of `{found}`, not of `{command}`.")
         return result
 
-    if isinstance(given, Report | Mapping):
-        text = msgspec.json.encode(given.record if isinstance(given, Report) else given)
-        return from_json(text, "The baseline", result_type), []
-    if not isinstance(given, str | os.PathLike):
-        raise InputError("--baseline takes the path of a JSON report, or a Report.")
-    if os.path.lexists(given):
-        return read_record(Path(given), result_type), []
+    if not isinstance(given, str | os.PathLike) or os.path.lexists(given):
+        stored = given.record if isinstance(given, Report) else given
+        return load_record(stored, "The baseline", result_type), []
     how = (
         f"To make it, run this audit on the accepted model with -o {given} and no --baseline; "
         "for the audits in a config, run `shiftaudit check --update-baselines`."

@@ -52,7 +52,7 @@ def listed_audits(options: CheckOptions) -> list[Listed]:
     known = dict.fromkeys([*names, *(command for command, _ in sections)])
     for name in options.only:
         if name not in known:
-            hint = suggestion(name, known) or f" It has {listing(names)}."
+            hint = suggestion(name, known, or_list=True)
             raise InputError(f"--only: {config.path} has no audit {name!r}.{hint}")
 
     overrides = _overrides(options, config)

@@ -1,16 +1,13 @@
 """Stored records as Reports again."""
 
 import os
-from collections.abc import Mapping
 from typing import Any
-
-import msgspec
 
 from shiftaudit.api.registry import AUDITS, COMMANDS, load_audit
 from shiftaudit.api.report import Report
 from shiftaudit.results.check import Combined
 from shiftaudit.results.record import Record
-from shiftaudit.results.storage import from_json, read_record
+from shiftaudit.results.storage import load_record
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.views.blocks import Page
 from shiftaudit.views.check import combined_pages
@@ -31,17 +28,10 @@ def open_record(given: object) -> Record[Any]:
 
     if isinstance(given, Report):
         return given.record
-    if isinstance(given, Mapping):
-        record = from_json(msgspec.json.encode(given), name, typed)
-    elif isinstance(given, str | os.PathLike):
-        record = read_record(name, typed)
-    else:
-        raise InputError(
-            f"Give the path of a JSON report, or a Report, not {type(given).__name__}."
-        )
+    record = load_record(given, name, typed)
     if isinstance(record.result, Combined):
         record.result.reports[:] = [
-            from_json(msgspec.json.encode(each), name, lambda command: typed(command, AUDITS))
+            load_record(each, name, lambda command: typed(command, AUDITS))
             for each in record.result.reports
         ]
     return record

@@ -6,10 +6,13 @@ from typing import Any
 import click
 
 from shiftaudit.options.base import OUTPUT, Options
+from shiftaudit.options.gating import GATES
 from shiftaudit.options.kinds import Option
+from shiftaudit.options.reading import READING
 from shiftaudit.runtime.errors import InputError, listing
 
 _TABLES = "tables"
+_LAST_PANELS = {GATES: 1, READING: 2, OUTPUT: 3}
 _KINDS = {float: "NUMBER", int: "N", str: "TEXT", bool: None}
 
 
@@ -26,7 +29,7 @@ def parameters(options: type[Options]) -> list[click.Parameter]:
     if tables:
         metavar = " ".join(f"[{option.metavar}]" for option in tables.values())
         found.append(click.Argument([_TABLES], nargs=-1, metavar=metavar, type=_path()))
-    rest = sorted(declared, key=lambda name: declared[name].panel == OUTPUT)
+    rest = sorted(declared, key=lambda name: _LAST_PANELS.get(declared[name].panel, 0))
     for name in dict.fromkeys([*options.essentials, *rest]):
         if name not in list(tables)[:1]:
             panel = "Main options" if name in options.essentials else declared[name].panel

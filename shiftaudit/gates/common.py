@@ -1,27 +1,40 @@
 """What every gate on a set of groups shares: failing closed, and literal comparison."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from operator import attrgetter
+from typing import Self, TypeVar
+
+import msgspec
 
 from shiftaudit.results.record import Gate
 from shiftaudit.results.scores import Group, Grouped, Key, Scale, Score, key_text
-from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.errors import InputError, first_few
 
-_MOST_NAMED = 3
+Item = TypeVar("Item")
+
 #: What to do about a baseline that this run cannot be held to.
 BASELINE_REMEDY = "Run with the same options, or make a new baseline."
 
 
-@dataclass(frozen=True, slots=True)
-class Judged:
+class Judged(msgspec.Struct, frozen=True, gc=False):
     """A group that has a value of the gated metric."""
 
     key: Key
     score: Score
     value: float
     badness: float
+
+    @classmethod
+    def worst_first(cls, scores: Iterable[tuple[Key, Score]], scale: Scale) -> list[Self]:
+        """Those that have a value."""
+        judged = (
+            cls(key, score, score.value, scale.badness(score.value))
+            for key, score in scores
+            if score.value is not None
+        )
+        return sorted(judged, key=attrgetter("badness"), reverse=True)
 
     def margin(self, scale: Scale, to_better: bool) -> float:
         """How far the interval reaches on its better side, or on its worse."""
@@ -38,25 +51,20 @@ class Field:
 
     @classmethod
     def of(cls, grouped: Grouped, groups: Sequence[Group] | None = None) -> Self:
-        name, scale = grouped.primary, grouped.scales[grouped.primary]
+        name, scale = grouped.primary, grouped.scale
         if groups is None:
             groups = [group for group in grouped.groups if group.excluded is None]
-        judged, undefined = [], []
-        for group in groups:
-            score = group.metrics[name]
-            if score.value is None:
-                undefined.append(f"{key_text(group.key)} ({score.reason})")
-            else:
-                judged.append(Judged(group.key, score, score.value, scale.badness(score.value)))
+        judged = Judged.worst_first(((group.key, group.metrics[name]) for group in groups), scale)
         problems = []
-        if undefined:
+        if undefined := [group for group in groups if group.metrics[name].value is None]:
+            named = some(undefined, lambda g: f"{key_text(g.key)} ({g.metrics[name].reason})")
             problems.append(
-                f"{name} is undefined for {some(undefined)}. To leave such groups out, "
+                f"{name} is undefined for {named}. To leave such groups out, "
                 "use --skip-undefined or --ignore-group."
             )
         if not judged:
             problems.append("No group is left to judge.")
-        return cls(sorted(judged, key=lambda group: -group.badness), problems)
+        return cls(judged, problems)
 
 
 def verdict(name: str, failures: Sequence[str], otherwise: str) -> Gate:
@@ -68,9 +76,9 @@ def exceeds(value: float, limit: float) -> bool:
     return value > limit and not math.isclose(value, limit, rel_tol=1e-12)
 
 
-def some(texts: Sequence[str]) -> str:
-    rest = f"; and {len(texts) - _MOST_NAMED:,} more" if len(texts) > _MOST_NAMED else ""
-    return "; ".join(texts[:_MOST_NAMED]) + rest
+def some(items: Sequence[Item], text: Callable[[Item], str] = str) -> str:
+    """The few that a sentence has room for. Group names hold commas, so semicolons part them."""
+    return first_few(items, 3, "; ", text)
 
 
 def require_direction(flag: str, metric: str, scale: Scale) -> None:

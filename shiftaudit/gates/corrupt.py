@@ -1,12 +1,12 @@
 """Gates on corruption curves: a limit that holds up to a strength, and a baseline."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from shiftaudit.gates.common import BASELINE_REMEDY, some, verdict
-from shiftaudit.gates.drops import drop_gates
+from shiftaudit.gates.changes import Changes
+from shiftaudit.gates.common import BASELINE_REMEDY, Judged, some, verdict
+from shiftaudit.gates.drops import drop_gates, drop_limits, require_same_metric
 from shiftaudit.gates.limits import Limit, find_limit, noise_sentence
 from shiftaudit.options.corrupt import CorruptOptions
-from shiftaudit.options.gating import DropOptions
 from shiftaudit.results.corrupt import (
     ALL_AT_ONCE,
     Curve,
@@ -16,7 +16,7 @@ from shiftaudit.results.corrupt import (
     strength_text,
 )
 from shiftaudit.results.record import Gate
-from shiftaudit.results.scores import Group, Grouped, key_text
+from shiftaudit.results.scores import Grouped, Key, Score, key_text
 from shiftaudit.results.wording import distinctly
 from shiftaudit.runtime.errors import InputError, counted
 
@@ -114,11 +114,11 @@ def _limit_gate(result: Robustness, limit: Limit) -> Gate:
 def _baseline_gates(now: Robustness, before: Robustness, options: CorruptOptions) -> list[Gate]:
     """Each point is held to the same point of the baseline."""
     _require_comparable(now, before)
-    allowed = options.max_drop or 0.0
-    problems = _problems(now)
+    limits, problems = drop_limits(options, now.primary, now.scale), _problems(now)
+    allowed = limits["max-drop"]
     gates = [_drop_gate("max-drop", now, before, allowed, options.beyond_noise, problems)]
     if now.groups and before.groups:
-        allowed = allowed if options.max_group_drop is None else options.max_group_drop
+        allowed = limits.get("max-group-drop", allowed)
         # The clean rows show whether a group has gone.
         on_groups = options.replace(max_drop=allowed, max_group_drop=None)
         (clean,) = drop_gates(now.groups, before.groups, on_groups)
@@ -131,6 +131,7 @@ def _baseline_gates(now: Robustness, before: Robustness, options: CorruptOptions
 
 
 def _require_comparable(now: Robustness, before: Robustness) -> None:
+    require_same_metric(now.primary, now.scale, before.primary, before.scale)
     for option in now.treatment.keys() & before.treatment.keys():
         if now.treatment[option] != before.treatment[option]:
             raise InputError(
@@ -168,52 +169,43 @@ def _drop_gate(
     beyond_noise: bool,
     problems: Sequence[str],
 ) -> Gate:
+    of_worst_group = name == "max-group-drop"
     reach = {curve.corruption: curve.up_to for curve in now.curves}
-    # With --up-to, a corruption that it does not name is not gated, run or not.
-    otherwise = None if None in reach.values() else 0.0
-    today, earlier = (
-        _as_groups(each, [reach.get(c.corruption, otherwise) for c in each.curves], name)
-        for each in (now, before)
-    )
-    kept = [group for place, group in earlier.items() if place in today]
+    today, earlier = (_gated_scores(each, reach, of_worst_group) for each in (now, before))
     if lost := [place for place in earlier if place not in today]:
         gone = f"In the baseline but not in this run: {some(lost)}. {BASELINE_REMEDY}"
         problems = [*problems, gone]
-    defined = [group for group in today.values() if group.metrics[now.primary].value is not None]
-    keys = {key_text(group.key) for group in defined}
-    gate = drop_gates(
-        _grouped(now, defined),
-        _grouped(before, [group for group in kept if key_text(group.key) in keys]),
-        DropOptions(max_drop=allowed, max_group_drop=allowed, beyond_noise=beyond_noise),
-    )[1]
-    reason = gate.reason.replace("No group is", "No point is")
-    subject = "Worst group: " if name == "max-group-drop" else ""
-    failures = [] if gate.passed else [subject + reason]
-    return verdict(name, [*failures, *problems], subject + reason)
-
-
-def _as_groups(result: Robustness, reaches: Sequence[float | None], gate: str) -> dict[str, Group]:
-    """The gated points by their place, as groups, which is what the gates on drops judge."""
-    groups = {}
-    for curve, up_to in zip(result.curves, reaches, strict=True):
-        sensor = {"sensor": curve.sensor or ALL_AT_ONCE} if curve.features else {}
-        for point in _gated(curve, up_to):
-            key = {curve.corruption: f"{point.strength:.12g}", **sensor}
-            groups[_place(curve, point)] = Group(
-                n=point.n,
-                metrics={result.primary: score_at(point, result.primary, gate != "max-drop")},
-                key={"rows": "clean"} if _is_shared(curve, point) else {**key},
-            )
-    return groups
-
-
-def _grouped(result: Robustness, groups: list[Group]) -> Grouped:
-    return Grouped(
-        primary=result.primary,
-        overall=result.clean,
-        groups=groups,
-        worst={},
-        summary={},
-        scales={result.primary: result.scale},
-        groupings=[],
+    scored = {place for place, (_, score) in today.items() if score.value is not None}
+    points, held_to = (
+        Judged.worst_first((each[place] for place in each if place in scored), now.scale)
+        for each in (today, earlier)
     )
+    if not held_to:
+        return verdict(name, ["No point of the baseline is left to compare with.", *problems], "")
+    changes = Changes(
+        now=points,
+        earlier=held_to,
+        metric=now.primary,
+        scale=now.scale,
+        beyond_noise=beyond_noise,
+        noun="point",
+    )
+    failed, text = changes.of_each(allowed)
+    text = "Worst group: " * of_worst_group + text + changes.remark_on_new("the baseline")
+    return verdict(name, [*([text] if failed else []), *problems], text)
+
+
+def _gated_scores(
+    result: Robustness, reach: Mapping[str, float | None], of_worst_group: bool
+) -> dict[str, tuple[Key, Score]]:
+    """The gated points by their place. `reach` is each corruption's --up-to."""
+    # With --up-to, a corruption that it does not name is not gated, run or not.
+    otherwise = None if None in reach.values() else 0.0
+    scores = {}
+    for curve in result.curves:
+        sensor = {"sensor": curve.sensor or ALL_AT_ONCE} if curve.features else {}
+        for point in _gated(curve, reach.get(curve.corruption, otherwise)):
+            key: Key = {curve.corruption: f"{point.strength:.12g}", **sensor}
+            key = {"rows": "clean"} if _is_shared(curve, point) else key
+            scores[_place(curve, point)] = key, score_at(point, result.primary, of_worst_group)
+    return scores

@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from shiftaudit.gates.changes import Changes
 from shiftaudit.gates.common import (
     BASELINE_REMEDY,
     Field,
     Judged,
-    exceeds,
     require_direction,
     require_reachable,
     some,
@@ -21,25 +20,7 @@ from shiftaudit.options.scoring import ScoreOptions
 from shiftaudit.results.exclusions import Exclusions
 from shiftaudit.results.record import Gate
 from shiftaudit.results.scores import Grouped, Identity, Scale, identity, key_text
-from shiftaudit.results.wording import distinctly, number, p_value
 from shiftaudit.runtime.errors import InputError, listing
-
-#: The chance that `--beyond-noise` fails a run in which no group has changed.
-ALPHA = 0.05
-
-
-@dataclass(frozen=True, slots=True)
-class _Change:
-    now: Judged
-    #: The same group in the baseline; for a new group, the baseline's worst.
-    before: Judged
-    is_new: bool
-    #: One-sided, and corrected for the number of groups.
-    p: float
-
-    @property
-    def is_real(self) -> bool:
-        return self.p <= ALPHA
 
 
 def drop_gates(
@@ -53,15 +34,10 @@ def drop_gates(
 
     `p_values` replaces the unpaired tests, for results that were measured on the same rows.
     """
-    metric, scale = now.primary, now.scales[now.primary]
+    metric, scale = now.primary, now.scale
     before = _named_alike(before, now)
     _require_comparable(now, before)
-    require_direction("A gate on a drop", metric, scale)
-    limits = {"max-drop": options.max_drop or 0.0}
-    if options.max_group_drop is not None:
-        limits["max-group-drop"] = options.max_group_drop
-    for name, allowed in limits.items():
-        require_reachable(f"--{name}", allowed, metric, scale)
+    limits = drop_limits(options, metric, scale)
 
     field = Field.of(now)
     earlier, problems, remark = _earlier(now, before, options, baseline)
@@ -75,19 +51,42 @@ def drop_gates(
             "Every group is a single cluster, so --beyond-noise would excuse any drop. "
             "Leave it out, or use smaller clusters."
         )
-    changes = _changes(field.groups, earlier, scale, p_values)
-    new = [key_text(change.now.key) for change in changes if change.is_new]
-    remark += f" New, and held to the worst of {baseline}: {some(new)}." if new else ""
-
+    changes = Changes(
+        now=field.groups,
+        earlier=earlier,
+        metric=metric,
+        scale=scale,
+        beyond_noise=options.beyond_noise,
+        paired=p_values or {},
+    )
+    remark += changes.remark_on_new(baseline)
     gates = []
     for name, allowed in limits.items():
-        reference = earlier[0] if name == "max-drop" else None
-        failed, text = _judge(changes, reference, allowed, options.beyond_noise, metric)
+        failed, text = (changes.of_worst if name == "max-drop" else changes.of_each)(allowed)
         if failed and name == "max-drop" and options.max_drop is None:
             text += " To allow a drop, set --max-drop."
         text += remark
         gates.append(verdict(name, [*([text] if failed else []), *problems], text))
     return gates
+
+
+def drop_limits(options: DropOptions, metric: str, scale: Scale) -> dict[str, float]:
+    """The drop that each gate allows, once it is known to suit the metric."""
+    require_direction("A gate on a drop", metric, scale)
+    limits = {"max-drop": options.max_drop or 0.0}
+    if options.max_group_drop is not None:
+        limits["max-group-drop"] = options.max_group_drop
+    for name, allowed in limits.items():
+        require_reachable(f"--{name}", allowed, metric, scale)
+    return limits
+
+
+def require_same_metric(metric: str, scale: Scale, before: str, its_scale: Scale | None) -> None:
+    if (before, its_scale) != (metric, scale):
+        raise InputError(
+            f"The baseline's primary metric is {before}, and this run's is {metric}"
+            f"{' on another scale' if before == metric else ''}. {BASELINE_REMEDY}"
+        )
 
 
 def _named_alike(before: Grouped, now: Grouped) -> Grouped:
@@ -105,11 +104,7 @@ def _named_alike(before: Grouped, now: Grouped) -> Grouped:
 
 
 def _require_comparable(now: Grouped, before: Grouped) -> None:
-    if before.primary != now.primary or before.scales.get(now.primary) != now.scales[now.primary]:
-        raise InputError(
-            f"The baseline's primary metric is {before.primary}, and this run's is {now.primary}"
-            f"{' on another scale' if before.primary == now.primary else ''}. {BASELINE_REMEDY}"
-        )
+    require_same_metric(now.primary, now.scale, before.primary, before.scales.get(before.primary))
     if set(map(frozenset, before.groupings)) != set(map(frozenset, now.groupings)):
         was, is_now = (listing(map(",".join, each.groupings)) for each in (before, now))
         raise InputError(
@@ -146,77 +141,3 @@ def _earlier(
     if not earlier:
         problems.append(f"No group of {baseline} is left to compare with.")
     return earlier, problems, f" No longer judged: {some(lapsed)}." if lapsed else ""
-
-
-def _changes(
-    groups: Sequence[Judged],
-    earlier: Sequence[Judged],
-    scale: Scale,
-    p_values: Mapping[Identity, float] | None,
-) -> list[_Change]:
-    by_key = {identity(group.key): group for group in earlier}
-    keys = [identity(group.key) for group in groups]
-    pairs = [(now, by_key.get(key, earlier[0])) for now, key in zip(groups, keys, strict=True)]
-    paired = p_values or {}
-    # A group with no earlier score has nothing to be paired with.
-    found = [1.0] * len(keys) if paired.keys() >= set(keys) else _unpaired(pairs, scale)
-    return [
-        _Change(now, before, key not in by_key, paired.get(key, p))
-        for (now, before), key, p in zip(pairs, keys, found, strict=True)
-    ]
-
-
-def _unpaired(pairs: Sequence[tuple[Judged, Judged]], scale: Scale) -> list[float]:
-    import numpy as np
-
-    from shiftaudit.stats.differences import one_sided_p_values
-    from shiftaudit.stats.multiplicity import holm
-
-    drops = np.array([now.badness - before.badness for now, before in pairs])
-    margins = np.array(
-        [[now.margin(scale, True), before.margin(scale, False)] for now, before in pairs]
-    )
-    dfs = np.array([[group.score.df or math.inf for group in pair] for pair in pairs])
-    adjusted: list[float] = holm(one_sided_p_values(drops, margins.T, dfs.T)).tolist()
-    return adjusted
-
-
-def _judge(
-    changes: Sequence[_Change],
-    reference: Judged | None,
-    allowed: float,
-    beyond_noise: bool,
-    metric: str,
-) -> tuple[bool, str]:
-    """Each group is held to `reference`, or without one to its own earlier score."""
-
-    def held_to(change: _Change) -> Judged:
-        return reference or change.before
-
-    def drop(change: _Change) -> float:
-        return change.now.badness - held_to(change).badness
-
-    ordered = sorted(changes, key=drop, reverse=True)
-    over = [c for c in ordered if exceeds(c.now.badness, held_to(c).badness + allowed)]
-    failing = [change for change in over if change.is_real or not beyond_noise]
-    shown = (failing or ordered)[0]
-    now, before = shown.now, held_to(shown)
-    is_now, was = distinctly(now.value, before.value)
-    if reference is None or before.key == now.key:
-        subject = f"{key_text(now.key)} went from {metric} {was} to {is_now}"
-    else:
-        subject = (
-            f"The worst {metric} went from {was} ({key_text(before.key)}) "
-            f"to {is_now} ({key_text(now.key)})"
-        )
-    if not exceeds(now.badness, before.badness):
-        return False, f"{subject}: no worse." if reference else "No group is any worse."
-    size, limit = distinctly(drop(shown), allowed)
-    text = f"{subject}: worse by {size}, and {limit} is allowed."
-    if over:
-        noise = "That is more than sampling noise" if shown.is_real else "Noise could explain it"
-        excused = "" if failing else ", so --beyond-noise lets it pass"
-        text += f" {noise} ({p_value(shown.p)}){excused}."
-    if others := [f"{key_text(c.now.key)} by {number(drop(c))}" for c in failing[1:]]:
-        text += f" Also worse: {some(others)}."
-    return bool(failing), text

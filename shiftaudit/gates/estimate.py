@@ -10,7 +10,7 @@ from shiftaudit.results.scores import Grouped
 
 def judge(result: Estimation, baseline: Estimation | None, options: EstimateOptions) -> list[Gate]:
     any_one = result.estimates.covariate.by_group
-    limit = find_limit(options, any_one.primary, any_one.scales[any_one.primary])
+    limit = find_limit(options, any_one.primary, any_one.scale)
     if limit is None:
         return []
     estimates = result.estimates.by_name
@@ -34,4 +34,4 @@ def judge(result: Estimation, baseline: Estimation | None, options: EstimateOpti
 
 def _badness(grouped: Grouped) -> float:
     value = grouped.worst[grouped.primary].value
-    return float("-inf") if value is None else grouped.scales[grouped.primary].badness(value)
+    return float("-inf") if value is None else grouped.scale.badness(value)

@@ -61,7 +61,7 @@ def find_limit(options: LimitOptions, metric: str, scale: Scale) -> Limit | None
 
 def limit_gates(grouped: Grouped, options: LimitOptions) -> list[Gate]:
     """`--fail-under` or `--fail-over`, and `--max-gap` for commands that have it."""
-    limit = find_limit(options, grouped.primary, grouped.scales[grouped.primary])
+    limit = find_limit(options, grouped.primary, grouped.scale)
     gates = [] if limit is None else [_limit_gate(grouped, limit)]
     if isinstance(options, GapOptions) and options.max_gap is not None:
         gates.append(_gap_gate(grouped, options.max_gap))
@@ -82,9 +82,9 @@ def _limit_gate(grouped: Grouped, limit: Limit) -> Gate:
         failures.append(
             f"{name} has {metric} {value}, which is {excess} {limit.side} the limit of {at}{size}."
         )
-        others = [key_text(g.key) for g in field.groups[1:] if limit.is_broken_by(g.value)]
+        others = [g.key for g in field.groups[1:] if limit.is_broken_by(g.value)]
         if others:
-            failures.append(f"Also {limit.side} it: {some(others)}.")
+            failures.append(f"Also {limit.side} it: {some(others, key_text)}.")
         failures.append(noise_sentence(grouped.worst[metric], limit))
     passing = f"The worst group, {name}, has {metric} {value}; the limit is {at}{size}."
     return verdict(limit.name, [*failures, *field.problems], passing)
@@ -99,7 +99,7 @@ def noise_sentence(worst: Score, limit: Limit) -> str:
 
 def _gap_gate(grouped: Grouped, allowed: float) -> Gate:
     field, metric = Field.of(grouped), grouped.primary
-    scale = grouped.scales[metric]
+    scale = grouped.scale
     require_reachable("--max-gap", allowed, metric, scale)
     if len(field.groups) < 2:
         alone = [

@@ -1,28 +1,17 @@
 """The gate on confirmed slices."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from shiftaudit.gates.common import some, verdict
-from shiftaudit.gates.limits import Limit, find_limit
-from shiftaudit.options.gating import LimitOptions
+from shiftaudit.gates.limits import find_limit
 from shiftaudit.options.slices import SlicesOptions
 from shiftaudit.results.record import Gate
 from shiftaudit.results.slices import Slices
 from shiftaudit.results.wording import distinctly, interval
 
 
-def slice_limit(result: Slices, settings: Mapping[str, Any]) -> Limit | None:
-    limits = LimitOptions(
-        fail_under=settings.get("fail_under"), fail_over=settings.get("fail_over")
-    )
-    return find_limit(limits, result.primary, result.scales[result.primary])
-
-
 def judge(result: Slices, earlier: Slices | None, options: SlicesOptions) -> list[Gate]:
     """The whole table is judged too, or a model that is bad everywhere would pass."""
     metric, scale = result.primary, result.scales[result.primary]
-    limit = slice_limit(result, vars(options))
+    limit = find_limit(options, metric, scale)
     if limit is None:
         return []
     scores = {f"Slice {n}": each.metrics[metric] for n, each in enumerate(result.slices, 1)}

@@ -50,7 +50,7 @@ class Options(_Declared):
 
     #: The few options that most runs need, which `--help` shows first.
     essentials: ClassVar[tuple[str, ...]] = ()
-    #: Command lines shown at the foot of `--help`.
+    #: Command lines that `--help` shows.
     examples: ClassVar[tuple[str, ...]] = ()
 
     output: Texts = Texts(

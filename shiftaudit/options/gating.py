@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from shiftaudit.options.kinds import Flag, OptionalNumber, Thing
+from shiftaudit.options.reading import ReadOptions
 from shiftaudit.options.scoring import RankOptions
 
 GATES = "Gates (exit 1 when one fails)"
 
 
-class LimitOptions(RankOptions):
+class LimitOptions(ReadOptions):
     fail_under: OptionalNumber = OptionalNumber(
         "Fail if the worst group scores under this.", panel=GATES
     )

@@ -1,6 +1,6 @@
 """The options of `slices`."""
 
-from shiftaudit.options.gating import GATES
+from shiftaudit.options.gating import GATES, LimitOptions
 from shiftaudit.options.kinds import Count, OptionalNumber
 from shiftaudit.options.modelling import FeatureOptions
 from shiftaudit.options.scoring import ReadyScoreOptions
@@ -8,7 +8,7 @@ from shiftaudit.options.scoring import ReadyScoreOptions
 SEARCH = "Search"
 
 
-class SlicesOptions(FeatureOptions, ReadyScoreOptions):
+class SlicesOptions(LimitOptions, FeatureOptions, ReadyScoreOptions):
     """Find where the model does worst: search half the rows, and confirm on the rest."""
 
     essentials = ("label", "pred", "metric", "features", "exclude", "fail_under", "output")

@@ -8,7 +8,7 @@ import msgspec
 
 from shiftaudit.options.logo import LogoOptions
 from shiftaudit.results.exclusions import parse_key
-from shiftaudit.results.scores import Group, Grouped, Key, Score, Scored
+from shiftaudit.results.scores import SIGNIFICANCE, Group, Grouped, Key, Score, Scored
 from shiftaudit.runtime.errors import InputError, listing
 
 Tag: TypeAlias = Literal["interpolation", "extrapolation", "unseen"]
@@ -61,7 +61,7 @@ class Fold(Group, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def is_hurt(self) -> bool:
         """Whether it does worse held out, by more than sampling noise."""
-        return self.gap_p_value is not None and self.gap_p_value <= 0.05
+        return self.gap_p_value is not None and self.gap_p_value <= SIGNIFICANCE
 
 
 class TagSummary(msgspec.Struct, frozen=True, kw_only=True):

@@ -12,6 +12,8 @@ Direction: TypeAlias = Literal["higher", "lower", "zero", "none"]
 
 #: How the group of missing values is written.
 MISSING = "(missing)"
+#: A p-value up to this is more than sampling noise, as a 95% interval would have it.
+SIGNIFICANCE = 0.05
 
 
 class Score(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
@@ -93,11 +95,19 @@ class Grouped(msgspec.Struct, frozen=True, kw_only=True):
     #: How many runs the scores are averaged over.
     runs: int = 1
 
+    @property
+    def scale(self) -> Scale:
+        """That of the primary metric."""
+        return self.scales[self.primary]
+
 
 def key_text(key: Key) -> str:
     """A group as users name it: `device=C, temperature=45`."""
-    parts = (f"{column}={MISSING if value is None else value}" for column, value in key.items())
-    return ", ".join(parts) or "all rows"
+    return ", ".join(f"{column}={value_text(value)}" for column, value in key.items()) or "all rows"
+
+
+def value_text(value: str | None) -> str:
+    return MISSING if value is None else value
 
 
 def identity(key: Key) -> Identity:

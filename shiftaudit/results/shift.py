@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 import msgspec
 
 from shiftaudit.results.scores import Scale, Score, Scored
+from shiftaudit.runtime.errors import first_few
 
 Kind: TypeAlias = Literal["none", "covariate", "label", "conditional", "unclear"]
 
@@ -96,8 +97,7 @@ class Shift(msgspec.Struct, frozen=True, kw_only=True):
     def findings(self) -> list[str]:
         """What moved, in a few words each."""
         moved = [feature.column for feature in self.features if feature.shifted]
-        rest = f" and {len(moved) - 3:,} more" if len(moved) > 3 else ""
-        found = [", ".join(moved[:3]) + rest] if moved else []
+        found = [first_few(moved, 3)] if moved else []
         if self.classifier and self.classifier.shifted and not moved:
             found.append("how the features go together")
         if self.embedding and self.embedding.shifted:

@@ -1,6 +1,7 @@
 """Reports as JSON text, and back."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,19 +26,25 @@ def to_builtins(value: object) -> Any:
     return msgspec.json.decode(msgspec.json.encode(value))
 
 
-def read_record(path: str | Path, result_type: Callable[[str], type]) -> Record[Any]:
-    """`result_type` gives the type of a command's result."""
+def load_record(given: object, name: str, result_type: Callable[[str], type]) -> Record[Any]:
+    """From a path, a record or its dictionary. `result_type` gives a command's type of result."""
+    if isinstance(given, Record | Mapping):
+        return _from_json(msgspec.json.encode(given), name, result_type)
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(
+            f"{name} must be the path of a JSON report, or a Report, not {type(given).__name__}."
+        )
     try:
         # Windows tools add a byte-order mark when they save or redirect text.
-        text = Path(path).read_text(encoding="utf-8-sig")
+        text = Path(given).read_text(encoding="utf-8-sig")
     except OSError as error:
-        raise InputError(f"Cannot read the report {path}: {error.strerror}.") from error
+        raise InputError(f"Cannot read the report {given}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save reports with -o FILE.json.") from error
-    return from_json(text, str(path), result_type)
+        raise InputError(f"{given} is not UTF-8 text. Save reports with -o FILE.json.") from error
+    return _from_json(text, os.fspath(given), result_type)
 
 
-def from_json(text: str | bytes, name: str, result_type: Callable[[str], type]) -> Record[Any]:
+def _from_json(text: str | bytes, name: str, result_type: Callable[[str], type]) -> Record[Any]:
     try:
         header = msgspec.json.decode(text, type=_Header)
         if header.schema > SCHEMA_VERSION:

@@ -17,6 +17,11 @@ def number(value: float | None, like: float | None = None) -> str:
     return f"{round(value, decimals) + 0.0:,.{decimals}f}"
 
 
+def signed(value: float | None, like: float | None = None) -> str:
+    """A change: `+0.020`, `-0.020`."""
+    return ("+" if value and value > 0 else "") + number(value, like)
+
+
 def distinctly(first: float, second: float) -> tuple[str, str]:
     """Two numbers, with as many digits as it takes to tell them apart."""
     texts = number(first), number(second)

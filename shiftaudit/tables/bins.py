@@ -11,6 +11,7 @@ from shiftaudit.options.kinds import split_pair
 from shiftaudit.runtime.arrays import Floats, Ints
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.tables.classes import as_number
+from shiftaudit.tables.singles import as_single, as_typed
 from shiftaudit.tables.source import Source
 from shiftaudit.tables.table import Table
 
@@ -66,14 +67,7 @@ def _quantiles(values: Floats, count: int, column: str) -> list[float]:
         raise InputError(f"--bins cannot cut {column!r}: it holds no numbers.")
     # Real values as edges split the rows as interpolated ones would, and read better.
     edges = np.quantile(values, np.arange(1, count) / count, method="lower", overwrite_input=True)
-    return [_as_typed(edge) for edge in np.unique(edges).tolist()]
-
-
-def _as_typed(edge: float) -> float:
-    """0.1 rather than the 0.10000000149 that a float32 column makes of it."""
-    with np.errstate(over="ignore"):
-        single = np.float32(edge)
-    return float(str(single)) if float(single) == edge and not edge.is_integer() else edge
+    return [as_typed(edge) for edge in np.unique(edges).tolist()]
 
 
 def bin_names(edges: Sequence[float]) -> list[str]:
@@ -90,9 +84,8 @@ def bin_names(edges: Sequence[float]) -> list[str]:
 def cut(values: Floats, edges: Sequence[float]) -> Ints:
     """Each value's bin; one past the last for a missing value."""
     codes = np.searchsorted(edges, values).astype(np.int32)
-    with np.errstate(over="ignore"):
-        rounded = np.array([np.nan, *edges], np.float32).astype(float)
     # A float32 copy of an edge can lie just above it, and still belongs below.
-    codes -= (values == rounded[codes]) & (np.array([0, *edges])[codes] % 1 != 0)
+    copies = np.array([np.nan, *(as_single(edge) if edge % 1 else np.nan for edge in edges)])
+    codes -= values == copies[codes]
     codes[np.isnan(values)] = len(edges) + 1
     return codes

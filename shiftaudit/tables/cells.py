@@ -104,11 +104,6 @@ def trimmed(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     return with_nulls(texts, to_numpy(pc.binary_length(texts), 1) == 0)
 
 
-def as_stored(number: float, kind: pa.DataType) -> float:
-    """A number as a column of this type would hold it: a float32 saved as 0.1 must equal 0.1."""
-    return float(np.float32(number)) if kind == pa.float32() and abs(number) < 1e38 else number
-
-
 def joined(columns: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
     """Plain columns end to end. Where their types differ, text holds them all exactly."""
     kinds = {column.type for column in columns if column.null_count < len(column)}

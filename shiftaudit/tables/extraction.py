@@ -9,6 +9,7 @@ from shiftaudit.runtime.arrays import Array, Bools, Floats, Ints
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.tables.predictions import NO_PREDICTION, Predictions
 from shiftaudit.tables.roles import Roles
+from shiftaudit.tables.singles import as_single
 from shiftaudit.tables.survey import read_scores
 from shiftaudit.tables.table import Table
 from shiftaudit.tables.task import Need, Task
@@ -131,7 +132,7 @@ def _decide(scores: Floats, by_class: Floats, task: Task) -> Ints:
 
 def at_or_above(scores: Floats, threshold: float) -> Bools:
     """Also true of the threshold itself once it has been rounded to float32 and back."""
-    return np.asarray((scores >= threshold) | (scores == float(np.float32(threshold))))
+    return np.asarray((scores >= threshold) | (scores == as_single(threshold)))
 
 
 def _weights(table: Table, column: str, unlabelled: Bools) -> Floats:

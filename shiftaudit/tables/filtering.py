@@ -11,9 +11,10 @@ from shiftaudit.runtime.arrays import Bools
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.tables.arrays import holds_byte, matching, nulls_of, to_numpy
 from shiftaudit.tables.categories import are_versions, fraction_forms, spell_one, spell_word
-from shiftaudit.tables.cells import as_stored, encode, is_list, is_number, is_time
+from shiftaudit.tables.cells import encode, is_list, is_number, is_time
 from shiftaudit.tables.kinds import sorts_of_cell
 from shiftaudit.tables.numerals import MISSING_NUMBER, number_in
+from shiftaudit.tables.singles import as_stored
 from shiftaudit.tables.table import Table
 from shiftaudit.tables.times import instant_in
 from shiftaudit.tables.where import MISSING, PRESENT, Condition

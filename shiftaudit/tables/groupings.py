@@ -11,7 +11,7 @@ from shiftaudit.runtime.arrays import Array, Ints
 from shiftaudit.runtime.combinations import Cells
 from shiftaudit.runtime.errors import InputError, listing
 from shiftaudit.tables.bins import Edges, bin_names, cut
-from shiftaudit.tables.categories import natural_order, spell
+from shiftaudit.tables.categories import Categories, categorise, spell
 from shiftaudit.tables.classes import as_number
 from shiftaudit.tables.source import Source
 from shiftaudit.tables.table import Table
@@ -96,17 +96,12 @@ def settle(
         return list(raw[:1]), np.zeros(len(raw), np.int32)
     keys, levels = [], []
     for column, texts in zip(columns, zip(*raw, strict=True), strict=True):
-        distinct = list(dict.fromkeys(texts))
-        if column in edges:
-            spelt, level = distinct, [*bin_names(edges[column]), None]
-        else:
-            spelt = spell(distinct)
-            names = list(dict.fromkeys(spelt))
-            level = [names[index] for index in natural_order(names)]
-        rank = {name: index for index, name in enumerate(level)}
-        rank_of_text = dict(zip(distinct, map(rank.__getitem__, spelt), strict=True))
-        keys.append(np.fromiter(map(rank_of_text.__getitem__, texts), np.intp, len(texts)))
-        levels.append(np.array(level, object))
+        known = [*bin_names(edges[column]), None] if column in edges else dict.fromkeys(texts)
+        places = {text: place for place, text in enumerate(known)}
+        codes = np.fromiter(map(places.__getitem__, texts), np.intp, len(texts))
+        found = (Categories if column in edges else categorise)(codes, tuple(known))
+        keys.append(found.codes)
+        levels.append(np.array(found.values, object))
     cells = Cells(keys)
     values = zip(*(level[key] for level, key in zip(levels, cells.keys, strict=True)), strict=True)
     return list(values), cells.codes.astype(np.int32)

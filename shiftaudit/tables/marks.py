@@ -12,10 +12,11 @@ from shiftaudit.runtime.arrays import Bools
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.tables.arrays import decoded, pc, text_array, to_numpy, with_nulls
 from shiftaudit.tables.categories import spell_one
-from shiftaudit.tables.cells import as_stored, as_text, encode, is_list, is_number, trimmed
+from shiftaudit.tables.cells import as_text, encode, is_list, is_number, trimmed
 from shiftaudit.tables.names import Names
 from shiftaudit.tables.numbers import numbers_where_possible
 from shiftaudit.tables.numerals import number_in
+from shiftaudit.tables.singles import as_stored
 from shiftaudit.tables.usual_names import LABEL_NAMES, PRED_NAMES
 
 #: An equals sign that is not the end of <=, >= or !=.

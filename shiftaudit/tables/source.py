@@ -108,7 +108,7 @@ class Source:
         where, names = lacking.reader.name, lacking.names.all
         if alike := lacking.names.alike(name):
             raise InputError(f"{flag} {name}: {where} has {listing(alike)}. Give one exactly.")
-        hint = suggestion(name, names) or f" It has {listing(names, limit=12)}."
+        hint = suggestion(name, names, or_list=True)
         raise InputError(f"{flag}: {where} has no column {name!r}.{hint}{header_hint(names)}")
 
     def resolve_list(self, text: str, flag: str) -> list[str]:

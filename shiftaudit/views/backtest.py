@@ -2,7 +2,7 @@
 
 from shiftaudit.results.backtest import PERIOD, Backtest, Policy, Refit
 from shiftaudit.results.record import Record
-from shiftaudit.results.scores import Score, key_text
+from shiftaudit.results.scores import SIGNIFICANCE, Score, key_text
 from shiftaudit.results.wording import number, p_value
 from shiftaudit.runtime.errors import counted
 from shiftaudit.views.blocks import (
@@ -17,14 +17,15 @@ from shiftaudit.views.blocks import (
     Point,
     Row,
     Table,
-    TidyRow,
     Tone,
     View,
 )
-from shiftaudit.views.grouped import MOST_ROWS, as_interval, cell
-from shiftaudit.views.tidy import tidy_grouped
-
-_LEVEL = 0.05
+from shiftaudit.views.cells import (
+    as_interval,
+    cell,
+    count_cell,
+    table_of,
+)
 
 
 def view(record: Record[Backtest]) -> View:
@@ -53,14 +54,6 @@ def view(record: Record[Backtest]) -> View:
     return View(headline=_headline(best, never), blocks=blocks)
 
 
-def tidy(backtest: Backtest) -> list[TidyRow]:
-    return [
-        row | {"refits": policy.refits}
-        for policy in backtest.policies
-        for row in tidy_grouped(policy, {"policy": policy.policy})
-    ]
-
-
 def _overall(policy: Policy) -> Score:
     return policy.overall.metrics[policy.primary]
 
@@ -78,7 +71,7 @@ def _headline(best: Policy, never: Policy) -> str:
         f"{without} without retraining, for {counted(best.refits, 'refit')}"
     )
     text += f", of which {_worse(best):,} made things worse." if _worse(best) else "."
-    if best.p_better is not None and best.p_better >= _LEVEL:
+    if best.p_better is not None and best.p_better > SIGNIFICANCE:
         text += f" Sampling noise could explain the gain ({p_value(best.p_better)})."
     return text
 
@@ -92,8 +85,8 @@ def _policies(policies: list[Policy]) -> IntervalChart:
         cells: list[str | Cell] = [
             policy.policy,
             cell(_overall(policy).value, like),
-            Cell(f"{policy.refits:,}", policy.refits),
-            Cell(f"{_worse(policy):,}", _worse(policy)),
+            count_cell(policy.refits),
+            count_cell(_worse(policy)),
             Cell(f"{(worst.key or {}).get(PERIOD)}: {number(worst.value, like)}", worst.value),
         ]
         if group := policy.worst_group:
@@ -147,17 +140,16 @@ def _refits(policies: list[Policy]) -> list[Block]:
     leader, *rest = policies
     refits = [(leader, refit) for refit in leader.comparisons]
     refits += [
-        (policy, refit) for policy in rest for refit in policy.comparisons if refit.p_worse < _LEVEL
+        (policy, refit)
+        for policy in rest
+        for refit in policy.comparisons
+        if refit.p_worse <= SIGNIFICANCE
     ]
     like = _overall(leader).value
+    columns = ["policy", "from", f"new {leader.primary}", "old", "trained on", "tested on"]
     return [
         Heading("Each refit against the model that it replaced"),
-        Table(
-            columns=["policy", "from", f"new {leader.primary}", "old", "trained on", "tested on"],
-            rows=[_refit_row(policy, refit, like) for policy, refit in refits[:MOST_ROWS]],
-            noun="refit",
-            more=max(0, len(refits) - MOST_ROWS),
-        ),
+        table_of(columns, refits, lambda each: _refit_row(*each, like), "refit"),
         Note(
             "The leading policy's refits, then any of the others' that were worse beyond noise.",
             "muted",
@@ -167,6 +159,6 @@ def _refits(policies: list[Policy]) -> list[Block]:
 
 def _refit_row(policy: Policy, refit: Refit, like: float | None) -> Row:
     scores = cell(refit.new.value, like), cell(refit.old.value, like)
-    sizes = Cell(f"{refit.trained_on:,}", refit.trained_on), Cell(f"{refit.n:,}", refit.n)
-    tone: Tone = "bad" if refit.p_worse < _LEVEL else "warn" if refit.worse else "plain"
+    sizes = count_cell(refit.trained_on), count_cell(refit.n)
+    tone: Tone = "bad" if refit.p_worse <= SIGNIFICANCE else "warn" if refit.worse else "plain"
     return Row([policy.policy, refit.period, *scores, *sizes], tone)

@@ -9,7 +9,10 @@ from shiftaudit.results.record import Record
 from shiftaudit.results.wording import distinctly, number
 from shiftaudit.runtime.errors import counted
 from shiftaudit.views.blocks import Block, Cell, Facts, Heading, Note, Page, Row, Table, Tone
-from shiftaudit.views.grouped import MOST_ROWS
+from shiftaudit.views.cells import (
+    change_cell,
+    table_of,
+)
 from shiftaudit.views.page import title
 
 #: What each verdict is called in the table of audits, most urgent first.
@@ -93,17 +96,15 @@ def _update_blocks(update: BaselineUpdate) -> list[Block]:
     heading = Heading(f"Baseline {update.path}: {update.status}")
     if not update.changes:
         return [heading, Note("No score changed.", "muted")]
-    rows = [_change_row(change) for change in update.changes[:MOST_ROWS]]
     columns = ["scored", "metric", "was", "now", "change"]
-    more = len(update.changes) - len(rows)
-    return [heading, Table(columns=columns, rows=rows, noun="change", more=more)]
+    return [heading, table_of(columns, update.changes, _change_row, "change")]
 
 
 def _change_row(change: ScoreChange) -> Row:
     before, now = change.before, change.now
     if before is not None and now is not None:
         was, is_now = distinctly(before, now)
-        difference = Cell(f"{'+' if now > before else ''}{number(now - before)}", now - before)
+        difference = change_cell(now - before)
     else:
         was = "" if change.status == "new" else number(before)
         is_now = "" if change.status == "gone" else number(now)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from shiftaudit.results.compare import Change, ComparedModel, Comparison, Difference, unscored
 from shiftaudit.results.record import Record
-from shiftaudit.results.scores import Grouped, identity, key_text
-from shiftaudit.results.wording import distinctly, interval, number, score_text
+from shiftaudit.results.scores import SIGNIFICANCE, Grouped, identity, key_text
+from shiftaudit.results.wording import distinctly, number, score_text
 from shiftaudit.runtime.errors import counted
 from shiftaudit.views.blocks import (
     Block,
@@ -16,30 +16,19 @@ from shiftaudit.views.blocks import (
     Note,
     Row,
     Table,
-    TidyRow,
     Tone,
     View,
 )
-from shiftaudit.views.grouped import (
+from shiftaudit.views.cells import (
     MOST_ROWS,
-    SMALL,
     as_interval,
     cell,
-    group_footnotes,
-    group_name,
+    change_cell,
+    count_cell,
+    interval_cell,
+    p_cell,
 )
-from shiftaudit.views.tidy import tidy_grouped
-
-#: The corrected p-value at which a change is called real.
-_REAL = 0.05
-#: The tidy columns that hold a difference, and their fields.
-_TIDY = {
-    "difference": "value",
-    "difference_low": "low",
-    "difference_high": "high",
-    "p_value": "p_value",
-    "p_adjusted": "p_adjusted",
-}
+from shiftaudit.views.grouped import SMALL, group_footnotes, group_heading, group_name
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,11 +45,11 @@ class _Move:
         """For all the rows, then for each group that is shown or has really changed."""
         if model.changes is None:
             return []
-        metric, scale = model.primary, model.scales[model.primary]
+        metric, scale = model.primary, model.scale
 
         def is_real(change: Change) -> bool:
             p = change.differences[metric].p_adjusted
-            return p is not None and p <= _REAL
+            return p is not None and p <= SIGNIFICANCE
 
         groups = model.changes.groups if _is_grouped(model) else []
         changes = [model.changes.overall, *groups[:MOST_ROWS], *filter(is_real, groups[MOST_ROWS:])]
@@ -175,14 +164,14 @@ def _ranking(result: Comparison) -> IntervalChart:
     first, metric = result.first, result.first.primary
     like = first.overall.metrics[metric].value
     others = [name for name in first.overall.metrics if name != metric]
-    by_worst = _is_grouped(first) and first.scales[metric].direction != "none"
+    by_worst = _is_grouped(first) and first.scale.direction != "none"
     scores = [m.worst[metric] if by_worst else m.overall.metrics[metric] for m in result.models]
     rows = []
     for model, score in zip(result.models, scores, strict=True):
         overall, key = model.overall.metrics, model.worst[metric].key
         cells: list[str | Cell] = [model.name, cell(score.value, like)]
         cells += [cell(overall[metric].value, like)] if by_worst else []
-        cells.append(Cell(interval(score, like), score.low))
+        cells.append(interval_cell(score, like))
         cells += ["n/a" if key is None else group_name(key, model)] if by_worst else []
         rows.append(Row([*cells, *(cell(overall[name].value) for name in others)]))
     of_worst = ["worst", "average", "95% for worst", "worst group"]
@@ -206,15 +195,14 @@ def _against(
         cells: list[str | Cell] = [
             group_name(change.key, model) + ("*" if change.n < SMALL * model.runs else ""),
             *_difference_cells(change.differences[metric], like),
-            *(Cell(f"{n:,}", n) for n in (change.fixed, change.broken) if n is not None),
+            *(count_cell(n) for n in (change.fixed, change.broken) if n is not None),
             cell(move.was, like),
             cell(move.now, like),
-            Cell(f"{change.n:,}", change.n),
+            count_cell(change.n),
         ]
         return Row(cells, move.tone)
 
-    heading = " / ".join(model.groupings[0]) if len(model.groupings) == 1 else ""
-    columns = [heading or "group", "change", "95% interval", "p"]
+    columns = [group_heading(model), "change", "95% interval", "p"]
     chart = IntervalChart(
         table=Table(
             columns=[*columns, *(() if overall.fixed is None else counts), "was", "now", "rows"],
@@ -242,12 +230,10 @@ def _tally(tones: list[Tone]) -> str:
 
 
 def _difference_cells(difference: Difference, like: float | None) -> list[Cell]:
-    value, p = difference.value, difference.p_adjusted
-    sign = "+" if value is not None and value > 0 else ""
     return [
-        Cell(sign + number(value, like), value),
-        Cell(interval(difference, like), difference.low),
-        Cell("" if p is None else "<0.001" if p < 0.001 else f"{p:.2g}", p),
+        change_cell(difference.value, like),
+        interval_cell(difference, like),
+        p_cell(difference.p_adjusted),
     ]
 
 
@@ -260,20 +246,3 @@ def _other_metrics(overall: Change, first: ComparedModel) -> list[Block]:
     ]
     columns = ["on all rows", "was", "change", "95% interval", "p"]
     return [Table(columns=columns, rows=rows, noun="metric")] if rows else []
-
-
-def tidy(result: Comparison) -> list[TidyRow]:
-    """Each model's scores, and beside them its differences from the baseline."""
-    rows = []
-    for model in result.models:
-        changes = [] if model.changes is None else [*model.changes.groups, model.changes.overall]
-        by_group = {key_text(change.key): change for change in changes}
-        for row in tidy_grouped(model, {"model": model.name}):
-            change = by_group.get(str(row["group"]))
-            difference = change and change.differences.get(str(row["metric"]))
-            rows.append(
-                row
-                | {name: getattr(difference, field, None) for name, field in _TIDY.items()}
-                | {name: getattr(change, name, None) for name in ("fixed", "broken")}
-            )
-    return rows

@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from shiftaudit.options.drift import DEFAULT_IN_A_ROW
-from shiftaudit.results.drift import Batch, Change, Drift, Episode, MovedColumn, group_text
+from shiftaudit.results.drift import Batch, Change, Drift, Episode, Fall, MovedColumn, group_text
 from shiftaudit.results.record import Record
 from shiftaudit.results.scores import Score, key_text
 from shiftaudit.results.wording import distinctly, number, percent, score_text
-from shiftaudit.runtime.errors import counted
+from shiftaudit.runtime.errors import counted, first_few
 from shiftaudit.views.blocks import (
     Block,
     Cell,
@@ -21,11 +21,14 @@ from shiftaudit.views.blocks import (
     Point,
     Row,
     Table,
-    TidyRow,
     View,
 )
-from shiftaudit.views.grouped import MOST_ROWS, cell
-from shiftaudit.views.tidy import tidy_scored
+from shiftaudit.views.cells import (
+    cell,
+    count_cell,
+    table_of,
+)
+from shiftaudit.views.marks import score_marks
 
 _MOST_CHARTS = 12
 _MOST_NAMED = 3
@@ -47,27 +50,6 @@ def view(record: Record[Drift]) -> View:
     )
 
 
-def tidy(drift: Drift) -> list[TidyRow]:
-    rows: list[TidyRow] = []
-    for index, batch in enumerate(drift.batches):
-        scored = tidy_scored(batch, {"batch": batch.batch}) or [
-            {"batch": batch.batch, "n": batch.n}
-        ]
-        alarms: TidyRow = {"alarm": batch.alarm, "performance_alarm": batch.performance_alarm}
-        scored += [
-            {
-                "batch": batch.batch,
-                "n": batch.rows,
-                "metric": _subject(moved.column, change).removeprefix("the "),
-                "value": change.values[index],
-            }
-            for moved in drift.moved
-            for change in moved.changes
-        ]
-        rows += [row | alarms | {"level": batch.level} for row in scored]
-    return rows
-
-
 def _inputs_sentence(drift: Drift) -> str:
     if not drift.moved:
         return f"No input alarm in {counted(len(drift.batches), 'batch', 'batches')}."
@@ -77,7 +59,7 @@ def _inputs_sentence(drift: Drift) -> str:
     others = f"; {counted(len(drift.moved) - 1, 'other column')} moved too" * (len(drift.moved) > 1)
     return (
         f"Input alarm at batch {first.first_alarm}{_since(first)}: "
-        f"{_subject(first.column, change)} went from {was} to {became}{others}."
+        f"{change_subject(first.column, change)} went from {was} to {became}{others}."
     )
 
 
@@ -111,7 +93,7 @@ def _aspect(change: Change) -> str:
     )
 
 
-def _subject(column: str, change: Change) -> str:
+def change_subject(column: str, change: Change) -> str:
     return {
         "mean": f"the mean of {column}",
         "spread": f"the spread (sd) of {column}",
@@ -153,10 +135,9 @@ def _inputs(drift: Drift) -> list[Block]:
     ]
     if not drift.moved:
         return blocks
-    rows = [_moved_row(moved, change) for moved in drift.moved for change in moved.changes]
+    changes = [(moved, change) for moved in drift.moved for change in moved.changes]
     columns = ["column", "change", "alarm", "since", "reference", "at alarm", "latest"]
-    more = max(0, len(rows) - MOST_ROWS)
-    blocks.append(Table(columns=columns, rows=rows[:MOST_ROWS], noun="change", more=more))
+    blocks.append(table_of(columns, changes, lambda each: _moved_row(*each), "change"))
     return blocks + [_column_chart(drift, moved) for moved in drift.moved[:_MOST_CHARTS]]
 
 
@@ -203,25 +184,20 @@ def _performance(drift: Drift) -> list[Block]:
     if any(batch.worst for batch in drift.batches):
         curves.append(curve("worst group", lambda batch: batch.worst, False))
     usual = drift.reference.metrics.get(metric)
-    marks = [Mark(f"reference {number(usual.value)}", usual.value)] if usual and usual.value else []
+    marks = score_marks("reference", usual.value if usual else None)
     blocks: list[Block] = [
         Heading("Performance"),
         _timeline(drift, f"{metric} by batch", metric, curves, drift.falls[:1], marks),
     ]
-    rows = [
-        Row(
-            [
-                *(group_text(fall.key), fall.first_alarm, fall.likely_start),
-                *(cell(fall.reference), cell(fall.at_alarm)),
-            ],
-            "bad" if fall.ongoing else "warn",
-        )
-        for fall in drift.falls
-    ]
-    if rows:
+    if drift.falls:
         columns = [f"{metric} of", "alarm", "since", "reference", "at alarm"]
-        blocks.append(Table(columns=columns, rows=rows[:MOST_ROWS], noun="group"))
+        blocks.append(table_of(columns, drift.falls, _fall_row, "group"))
     return blocks
+
+
+def _fall_row(fall: Fall) -> Row:
+    when, scores = (fall.first_alarm, fall.likely_start), (fall.reference, fall.at_alarm)
+    return Row([group_text(fall.key), *when, *map(cell, scores)], "bad" if fall.ongoing else "warn")
 
 
 def _timeline(
@@ -263,9 +239,9 @@ def _monitors(drift: Drift, settings: Mapping[str, Any]) -> list[Block]:
             [
                 outcome.monitor + " (used)" * (outcome.monitor == settings["monitor"]),
                 outcome.first_alarm or "none",
-                Cell(str(outcome.alarms), outcome.alarms),
+                count_cell(outcome.alarms),
                 outcome.first_performance_alarm or "none",
-                Cell(str(outcome.performance_alarms), outcome.performance_alarms),
+                count_cell(outcome.performance_alarms),
             ][:width]
         )
         for outcome in drift.monitors
@@ -288,8 +264,7 @@ def _facts(drift: Drift, settings: Mapping[str, Any]) -> Facts:
     if drift.moved or drift.falls:
         ongoing = [moved.column for moved in drift.moved if moved.ongoing]
         ongoing += [f"{drift.primary} of {group_text(f.key)}" for f in drift.falls if f.ongoing]
-        rest = f" and {len(ongoing) - 6:,} more" if len(ongoing) > 6 else ""
-        items.append(("Still in alarm", ", ".join(ongoing[:6]) + rest or "nothing"))
+        items.append(("Still in alarm", first_few(ongoing, 6) or "nothing"))
     latest = next((batch for batch in reversed(batches) if batch.worst and batch.worst.key), None)
     if latest and latest.worst and latest.worst.key:
         worst = f"{key_text(latest.worst.key)}, {score_text(latest.worst)}, in batch {latest.batch}"

@@ -3,7 +3,7 @@
 from shiftaudit.results.estimate import Estimation
 from shiftaudit.results.record import Record
 from shiftaudit.results.scores import Scored
-from shiftaudit.results.wording import interval, number, percent, score_text
+from shiftaudit.results.wording import number, percent, score_text
 from shiftaudit.views.blocks import (
     Block,
     Cell,
@@ -14,13 +14,17 @@ from shiftaudit.views.blocks import (
     Note,
     Row,
     Table,
-    TidyRow,
     View,
 )
-from shiftaudit.views.grouped import as_interval, cell, group_chart, group_footnotes, limit_of
-from shiftaudit.views.tidy import tidy_grouped, tidy_scored
+from shiftaudit.views.cells import (
+    as_interval,
+    cell,
+    interval_cell,
+)
+from shiftaudit.views.grouped import group_chart, group_footnotes
+from shiftaudit.views.marks import limit_marks, limit_of
 
-MOST_CLASSES = 4
+_MOST_CLASSES = 4
 _ASSUMES = {
     "covariate": "assumes that like inputs still have like labels",
     "label": "assumes that only the classes' shares moved",
@@ -31,9 +35,8 @@ def view(record: Record[Estimation]) -> View:
     result = record.result
     estimates = result.estimates.by_name
     any_one = result.estimates.covariate.by_group
-    limit = limit_of(record.settings, any_one)
-    marks = [Mark(f"limit {limit.at:g}", limit.at, "bad")] if limit else []
-    blocks: list[Block] = [_overview(result, any_one.primary, marks), _facts(result)]
+    limit = limit_of(record.settings, any_one.scale)
+    blocks: list[Block] = [_overview(result, any_one.primary, limit_marks(limit)), _facts(result)]
     for name, estimate in estimates.items():
         if estimate.stands and any(estimate.by_group.groupings):
             chart = group_chart(estimate.by_group, limit)
@@ -48,16 +51,6 @@ def view(record: Record[Estimation]) -> View:
         blocks=[*blocks, Note(caveat, "muted")],
         tone="plain" if standing else "warn",
     )
-
-
-def tidy(result: Estimation) -> list[TidyRow]:
-    rows = [
-        row
-        for name, estimate in result.estimates.by_name.items()
-        for row in tidy_grouped(estimate.by_group, {"assumption": name})
-    ]
-    leading = dict.fromkeys(rows[0]) | {"assumption": "reference", "group": "all rows"}
-    return rows + tidy_scored(result.reference, leading)
 
 
 def _headline(result: Estimation, metric: str) -> str:
@@ -86,7 +79,7 @@ def _overview(result: Estimation, metric: str, marks: list[Mark]) -> IntervalCha
         cells: list[str | Cell] = [
             name,
             cell(score.value, like[metric]),
-            Cell(interval(score, like[metric]), score.low),
+            interval_cell(score, like[metric]),
             *(cell(scored.metrics[other].value, like[other]) for other in others),
         ]
         return Row(cells, "muted" if score.value is None else "plain")
@@ -118,7 +111,7 @@ def _facts(result: Estimation) -> Facts:
         moved = sorted(result.class_shares, key=lambda share: -abs(share.current - share.reference))
         shares = (
             f"{share.name}: {percent(share.reference)} → {percent(share.current)}"
-            for share in moved[:MOST_CLASSES]
+            for share in moved[:_MOST_CLASSES]
         )
         items.append(("Class shares", "; ".join(shares)))
     return Facts(items)

@@ -1,49 +1,36 @@
 """The blocks that show any set of scored groups."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from shiftaudit.gates.limits import Limit
-from shiftaudit.results.scores import MISSING, Group, Grouped, Key, Score, key_text
-from shiftaudit.results.wording import interval, number, score_text
-from shiftaudit.runtime.errors import counted
+from shiftaudit.results.scores import Group, Grouped, Key, Score, key_text, value_text
+from shiftaudit.results.wording import number, score_text
+from shiftaudit.runtime.errors import counted, first_few
 from shiftaudit.views.blocks import (
     Block,
     Cell,
     Facts,
-    Interval,
     IntervalChart,
-    Mark,
     Note,
     Row,
-    Table,
     Tone,
 )
+from shiftaudit.views.cells import (
+    MOST_ROWS,
+    as_interval,
+    cell,
+    interval_cell,
+    table_of,
+)
+from shiftaudit.views.marks import limit_marks, score_marks
 
 #: A group with fewer rows than this is marked as small.
 SMALL = 30
-#: No format shows more rows than this.
-MOST_ROWS = 1000
 
 #: More columns for a chart of groups: each heading, and how to fill it.
 Columns = Mapping[str, Callable[[Any], str | Cell]]
-
-
-def cell(value: float | None, like: float | None = None) -> Cell:
-    return Cell(number(value, like), value)
-
-
-def as_interval(score: Score) -> Interval:
-    return Interval(value=score.value, low=score.low, high=score.high)
-
-
-def limit_of(settings: Mapping[str, Any], grouped: Grouped) -> Limit | None:
-    """The floor or ceiling that the run was gated on."""
-    for side in ("under", "over"):
-        if isinstance(at := settings.get(f"fail_{side}"), int | float):
-            return Limit(side, at, grouped.scales[grouped.primary])
-    return None
 
 
 def worst_sentence(grouped: Grouped, noun: str = "group") -> str:
@@ -80,7 +67,6 @@ def group_chart(
 ) -> IntervalChart:
     """Groups worst first. Columns `before` stand left of the bar, and `after` right of it."""
     metric, before, after = grouped.primary, before or {}, after or {}
-    shown = _shown(grouped)
     typical = {name: _typical(grouped, name) for name in grouped.overall.metrics}
     others = [name for name in typical if name != metric]
     if metric == "ece":
@@ -93,36 +79,32 @@ def group_chart(
             *(fill(group) for fill in before.values()),
             Cell(f"{'*' if small else ''}{group.n:,}", group.n),
             cell(score.value, typical[metric]),
-            Cell(interval(score, typical[metric]), score.low),
+            interval_cell(score, typical[metric]),
             *(fill(group) for fill in after.values()),
             *(_companion(group.metrics[name], typical[name]) for name in others),
         ]
         return Row(cells, _tone(group, grouped, limit))
 
-    heading = " / ".join(grouped.groupings[0]) if len(grouped.groupings) == 1 else noun
-    overall = grouped.overall.metrics[metric].value
-    marks = [] if overall is None else [Mark(f"overall {number(overall)}", overall)]
-    if limit:
-        marks.append(Mark(f"limit {limit.at:g}", limit.at, "bad"))
+    heading = group_heading(grouped, noun)
+    columns = [heading, *before, "rows", metric, "95% interval", *after, *others]
     return IntervalChart(
-        table=Table(
-            columns=[heading or noun, *before, "rows", metric, "95% interval", *after, *others],
-            rows=[row(group) for group in shown],
-            noun=noun,
-            more=len(grouped.groups) - len(shown),
-        ),
-        intervals=[as_interval(group.metrics[metric]) for group in shown],
+        table=table_of(columns, grouped.groups, row, noun),
+        intervals=[as_interval(group.metrics[metric]) for group in grouped.groups[:MOST_ROWS]],
         axis=metric,
         bar_after=3 + len(before),
-        marks=marks,
+        marks=[*score_marks("overall", grouped.overall.metrics[metric].value), *limit_marks(limit)],
     )
+
+
+def group_heading(grouped: Grouped, noun: str = "group") -> str:
+    return (len(grouped.groupings) == 1 and " / ".join(grouped.groupings[0])) or noun
 
 
 def group_name(key: Key, grouped: Grouped) -> str:
     """Its values alone where the table's heading names the columns."""
     if len(grouped.groupings) > 1 or not key:
         return key_text(key)
-    return " / ".join(MISSING if value is None else value for value in key.values())
+    return " / ".join(map(value_text, key.values()))
 
 
 def group_footnotes(grouped: Grouped, noun: str = "group") -> list[Block]:
@@ -138,9 +120,8 @@ def group_footnotes(grouped: Grouped, noun: str = "group") -> list[Block]:
         if option:
             texts.append(f"Listed last and not ranked, by {option}: {counted(count, noun)}.")
     if grouped.empty:
-        names = "; ".join(group_name(key, grouped) for key in grouped.empty[:5])
-        rest = f"; and {len(grouped.empty) - 5:,} more" if len(grouped.empty) > 5 else ""
-        texts.append(f"Empty, so not ranked: {names}{rest}.")
+        names = first_few(grouped.empty, 5, "; ", lambda key: group_name(key, grouped))
+        texts.append(f"Empty, so not ranked: {names}.")
     if "ece" in grouped.overall.metrics:
         texts.append("ece grows as a group shrinks: compare it with its value if calibrated.")
     return [Note(text, "muted") for text in texts]
@@ -148,7 +129,7 @@ def group_footnotes(grouped: Grouped, noun: str = "group") -> list[Block]:
 
 def summary_facts(grouped: Grouped, noun: str = "group") -> Facts:
     metric = grouped.primary
-    summary, direction = grouped.summary[metric], grouped.scales[metric].direction
+    summary, direction = grouped.summary[metric], grouped.scale.direction
     percentile = "90th" if direction in ("lower", "zero") else "10th"
     figures = {
         f"Worst {noun}'s gap": summary.gap,
@@ -163,15 +144,12 @@ def summary_facts(grouped: Grouped, noun: str = "group") -> Facts:
     return Facts(items)
 
 
-def _shown(grouped: Grouped) -> Sequence[Group]:
-    return grouped.groups[:MOST_ROWS]
-
-
 def _typical(grouped: Grouped, metric: str) -> float | None:
     """A value whose size sets the digits of the metric's whole column."""
     if grouped.scales[metric].maximum is not None:
         return 0.5
-    sizes = sorted(abs(v) for g in _shown(grouped) if (v := g.metrics[metric].value) is not None)
+    shown = grouped.groups[:MOST_ROWS]
+    sizes = sorted(abs(v) for g in shown if (v := g.metrics[metric].value) is not None)
     return sizes[len(sizes) // 2] or None if sizes else None
 
 

@@ -7,17 +7,17 @@ from shiftaudit.views.blocks import Note, View
 from shiftaudit.views.grouped import (
     group_chart,
     group_footnotes,
-    limit_of,
     summary_facts,
     worst_sentence,
 )
+from shiftaudit.views.marks import limit_of
 
 _PICKED = "The interval at the top also allows for picking the worst of several groups."
 
 
 def view(record: Record[Grouped]) -> View:
     grouped = record.result
-    chart = group_chart(grouped, limit_of(record.settings, grouped))
+    chart = group_chart(grouped, limit_of(record.settings, grouped.scale))
     blocks = [chart, *group_footnotes(grouped), summary_facts(grouped)]
     worst = grouped.worst[grouped.primary]
     own = next((g.metrics[grouped.primary] for g in grouped.groups if g.key == worst.key), worst)

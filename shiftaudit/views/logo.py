@@ -8,20 +8,25 @@ from shiftaudit.gates.common import some
 from shiftaudit.results.logo import Basis, Fold, Generalisation, Logo, Position, giveaway_text
 from shiftaudit.results.record import Record
 from shiftaudit.results.scores import Score, Scored, key_text
-from shiftaudit.results.wording import number, percent, score_text
+from shiftaudit.results.wording import number, score_text
 from shiftaudit.runtime.errors import counted, listing
-from shiftaudit.views.blocks import Block, Cell, Facts, Heading, Note, Row, Table, TidyRow, View
-from shiftaudit.views.grouped import (
-    MOST_ROWS,
-    Columns,
+from shiftaudit.views.blocks import Block, Cell, Facts, Heading, Note, Row, Table, View
+from shiftaudit.views.cells import (
     cell,
+    change_cell,
+    count_cell,
+    share_cell,
+    table_of,
+)
+from shiftaudit.views.grouped import (
+    Columns,
     group_chart,
     group_footnotes,
+    group_heading,
     group_name,
-    limit_of,
     worst_sentence,
 )
-from shiftaudit.views.tidy import tidy_grouped
+from shiftaudit.views.marks import limit_of
 
 _CAVEATS: Mapping[Basis, Note] = {
     "not held out": Note(
@@ -73,7 +78,7 @@ def _diagnosis(worst: Fold, target: Generalisation) -> str:
     own, pooled = _value(worst.in_distribution, target), _value(target.in_distribution, target)
     if own is None or pooled is None or worst.gap is None:
         return ""
-    scale = target.scales[target.primary]
+    scale = target.scale
     if worst.gap <= 0:
         answer = "so being unseen is not what hurts it"
     elif worst.gap < scale.badness(own) - scale.badness(pooled):
@@ -91,14 +96,14 @@ def _diagnosis(worst: Fold, target: Generalisation) -> str:
 
 
 def _folds(target: Generalisation) -> Iterator[Block]:
-    columns: Columns = {"tag": _tag, "rows": lambda fold: Cell(f"{fold.n:,}", fold.n)}
+    columns: Columns = {"tag": _tag, "rows": lambda fold: count_cell(fold.n)}
     yield _in_order(target, {**columns, **_cluster_columns(target), **_position_columns(target)})
 
 
 def _scores(target: Generalisation, settings: Mapping[str, Any]) -> Iterator[Block]:
     yield from _warnings(target)
     tags = {"tag": _tag} if target.ordered else {}
-    yield group_chart(target, limit_of(settings, target), noun="fold", before=tags)
+    yield group_chart(target, limit_of(settings, target.scale), noun="fold", before=tags)
     yield from group_footnotes(target, "fold")
     yield _summary(target)
     if target.features:
@@ -157,17 +162,13 @@ def _summary(target: Generalisation) -> Facts:
 def _comparison(target: Generalisation) -> Iterator[Block]:
     like = _value(target.overall, target)
 
-    def gap(fold: Fold) -> Cell:
-        text = number(fold.gap, like)
-        return Cell(text if fold.gap is None or text.startswith("-") else f"+{text}", fold.gap)
-
     columns: Columns = {
         "held out": lambda fold: cell(_value(fold, target), like),
         "random": lambda fold: cell(_value(fold.in_distribution, target), like),
-        "gap": gap,
+        "gap": lambda fold: change_cell(fold.gap, like),
         **_position_columns(target),
         **_cluster_columns(target),
-        "outside": lambda fold: _share(fold.outside_range),
+        "outside": lambda fold: share_cell(fold.outside_range),
         "mostly": lambda fold: next(iter(fold.outside_by_feature), ""),
     }
     yield Heading("Hard, or hurt by being unseen?")
@@ -191,15 +192,11 @@ def _in_order(target: Generalisation, columns: Columns) -> Table:
 
 
 def _table(target: Generalisation, folds: Sequence[Fold], columns: Columns) -> Table:
-    rows = [
-        Row(
-            [group_name(fold.key, target), *(fill(fold) for fill in columns.values())],
-            "warn" if fold.is_hurt else "plain",
-        )
-        for fold in folds[:MOST_ROWS]
-    ]
-    heading = " / ".join(target.groupings[0])
-    return Table(columns=[heading, *columns], rows=rows, noun="fold", more=len(folds) - len(rows))
+    def row(fold: Fold) -> Row:
+        cells = [group_name(fold.key, target), *(fill(fold) for fill in columns.values())]
+        return Row(cells, "warn" if fold.is_hurt else "plain")
+
+    return table_of([group_heading(target), *columns], folds, row, "fold")
 
 
 def _run_columns(target: Generalisation) -> Columns:
@@ -213,7 +210,7 @@ def _run_columns(target: Generalisation) -> Columns:
 def _cluster_columns(target: Generalisation) -> Columns:
     if all(fold.shared_clusters is None for fold in target.groups):
         return {}
-    return {"shared": lambda fold: _share(fold.shared_clusters)}
+    return {"shared": lambda fold: share_cell(fold.shared_clusters)}
 
 
 def _position_columns(target: Generalisation) -> Columns:
@@ -238,33 +235,9 @@ def _tag(fold: Fold) -> str:
     return fold.tag
 
 
-def _share(share: float | None) -> Cell:
-    return Cell("n/a" if share is None else percent(share), share)
-
-
 def _score(scored: Scored, target: Generalisation) -> Score:
     return scored.metrics[target.primary]
 
 
 def _value(scored: Scored | None, target: Generalisation) -> float | None:
     return None if scored is None else _score(scored, target).value
-
-
-def tidy(result: Logo) -> list[TidyRow]:
-    return [row for target in result.targets for row in _tidy_target(target)]
-
-
-def _tidy_target(target: Generalisation) -> list[TidyRow]:
-    leading: TidyRow = {"target": target.column}
-    folds = {key_text(fold.key): fold for fold in target.groups}
-    rows = tidy_grouped(target, leading) or [
-        {**leading, "group": name, "n": fold.n} for name, fold in folds.items()
-    ]
-    for row in rows:
-        fold = folds.get(str(row["group"]))
-        usual = target.in_distribution if fold is None else fold.in_distribution
-        row["tag"] = fold.tag if fold else None
-        row["in_distribution"] = usual.metrics[str(row["metric"])].value if usual else None
-        row["outside_range"] = fold.outside_range if fold else None
-        row["shared_clusters"] = fold.shared_clusters if fold else None
-    return rows

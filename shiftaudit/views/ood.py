@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from shiftaudit.results.ood import FLAG_RATE, Strangeness
 from shiftaudit.results.record import Record
-from shiftaudit.results.scores import key_text
+from shiftaudit.results.scores import SIGNIFICANCE, key_text
 from shiftaudit.results.wording import number, p_value, percent
-from shiftaudit.views.blocks import Block, Facts, Heading, Mark, Note, TidyRow, View
-from shiftaudit.views.grouped import group_chart, group_footnotes, limit_of
-from shiftaudit.views.tidy import tidy_grouped
+from shiftaudit.views.blocks import Block, Facts, Heading, Mark, Note, View
+from shiftaudit.views.grouped import group_chart, group_footnotes
+from shiftaudit.views.marks import limit_marks, limit_of
 
 _METHODS = {
     "knn": "distance to the nearest reference rows",
@@ -25,14 +25,14 @@ _WEAK = (
 
 def view(record: Record[Strangeness]) -> View:
     result, flagged = record.result, record.result.flagged
-    chart = group_chart(flagged, limit_of(record.settings, flagged))
+    limit = limit_of(record.settings, flagged.scale)
     expected = Mark(f"{result.alpha:g} with no shift", result.alpha)
     threshold = (
         f"a score over {number(result.threshold)}, set on {result.calibration_rows:,} reference "
         "rows held apart"
     )
     blocks: list[Block] = [
-        replace(chart, marks=[expected, *(mark for mark in chart.marks if mark.tone == "bad")]),
+        replace(group_chart(flagged, limit), marks=[expected, *limit_marks(limit)]),
         *group_footnotes(flagged),
         Facts([("Score", _METHODS[result.method]), ("Flagged at", threshold)]),
     ]
@@ -42,17 +42,10 @@ def view(record: Record[Strangeness]) -> View:
         blocks += [Heading("Performance on flagged rows"), group_chart(result.performance)]
         blocks += group_footnotes(result.performance)
     rate = flagged.overall.metrics[FLAG_RATE].value or 0.0
-    excess = rate > result.alpha and result.p_value < 0.05
+    excess = rate > result.alpha and result.p_value <= SIGNIFICANCE
     return View(
         headline=_headline(result, rate, excess), blocks=blocks, tone="warn" if excess else "plain"
     )
-
-
-def tidy(result: Strangeness) -> list[TidyRow]:
-    performance = tidy_grouped(result.performance) if result.performance else []
-    rows = [*tidy_grouped(result.flagged), *performance]
-    blank: TidyRow = {name: None for row in (rows[0], rows[-1]) for name in row}
-    return [blank | row for row in rows]
 
 
 def _headline(result: Strangeness, rate: float, excess: bool) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from shiftaudit.results.record import Input, Record
-from shiftaudit.runtime.errors import counted
+from shiftaudit.runtime.errors import counted, first_few
 from shiftaudit.views.blocks import Facts, Page, TidyRow, View
 
 #: The settings that name columns, and what each is called on the page.
@@ -73,7 +73,4 @@ def _task(settings: Mapping[str, Any]) -> str:
 
 
 def _names(names: object) -> str:
-    if not isinstance(names, list):
-        return str(names)
-    rest = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-    return ", ".join(map(str, names[:_MOST_NAMES])) + rest
+    return first_few(names, _MOST_NAMES) if isinstance(names, list) else str(names)

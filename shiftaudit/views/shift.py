@@ -1,14 +1,13 @@
 """The view of `shift`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from shiftaudit.results.record import Record
 from shiftaudit.results.scores import Score
-from shiftaudit.results.shift import ClassifierTest, ColumnShift, Performance, Profile, Shift, Test
-from shiftaudit.results.wording import distinctly, interval, number, p_value, percent
+from shiftaudit.results.shift import ClassifierTest, ColumnShift, Performance, Profile, Shift
+from shiftaudit.results.wording import distinctly, interval, number, p_value, percent, signed
 from shiftaudit.views.blocks import (
     Block,
-    Cell,
     Facts,
     Heading,
     Interval,
@@ -16,11 +15,14 @@ from shiftaudit.views.blocks import (
     Mark,
     Note,
     Row,
-    Table,
-    TidyRow,
     View,
 )
-from shiftaudit.views.grouped import MOST_ROWS, cell
+from shiftaudit.views.cells import (
+    MOST_ROWS,
+    cell,
+    p_cell,
+    table_of,
+)
 
 _KINDS = {
     "covariate": "The data fit covariate shift.",
@@ -50,31 +52,6 @@ def view(record: Record[Shift]) -> View:
         blocks=blocks,
         tone="warn" if result.shifted or _clear_change(result) else "plain",
     )
-
-
-def tidy(result: Shift) -> list[TidyRow]:
-    def row(part: str, column: str | None, name: str, test: Test) -> TidyRow:
-        numbers = {field: getattr(test, field) for field in Test.__struct_fields__}
-        return {"part": part, "column": column, "test": name, **numbers}
-
-    parts = {"feature": result.features, "score": result.scores, "label": _label(result)}
-    rows = []
-    for part, columns in parts.items():
-        for each in columns:
-            rows.append(row(part, each.column, each.test, each))
-            if each.missingness and each.test != "missingness":
-                rows.append(row(part, each.column, "missingness", each.missingness))
-    link = result.diagnosis.label_given_inputs if result.diagnosis else None
-    others: Sequence[tuple[str, str, Test | None]] = (
-        ("features", "classifier", result.classifier),
-        ("embedding", "classifier", result.embedding),
-        ("label", "label given inputs", link),
-    )
-    return rows + [row(part, None, name, test) for part, name, test in others if test]
-
-
-def _label(result: Shift) -> list[ColumnShift]:
-    return [result.label] if result.label else []
 
 
 def _headline(result: Shift, alpha: float, min_effect: float) -> str:
@@ -120,16 +97,12 @@ def _caveats(result: Shift) -> Iterator[str]:
 
 
 def _columns(result: Shift, min_effect: float) -> list[Block]:
-    roles = ("", result.features), (" (model)", result.scores), (" (label)", _label(result))
-    named = [(each.column + role, each) for role, columns in roles for each in columns]
-    shown = sorted(named, key=lambda each: (not each[1].shifted, -each[1].statistic))[:MOST_ROWS]
+    roles = ("", result.features), (" (model)", result.scores), (" (label)", [result.label])
+    named = [(each.column + role, each) for role, columns in roles for each in columns if each]
+    named.sort(key=lambda each: (not each[1].shifted, -each[1].statistic))
+    shown = named[:MOST_ROWS]
     chart = IntervalChart(
-        table=Table(
-            columns=["column", "change", "p", "effect"],
-            rows=[_row(*each) for each in shown],
-            noun="column",
-            more=len(named) - len(shown),
-        ),
+        table=table_of(["column", "change", "p", "effect"], named, lambda n: _row(*n), "column"),
         intervals=[Interval(value=c.statistic, low=0, high=c.statistic) for _, c in shown],
         axis="effect",
         bar_after=4,
@@ -143,8 +116,7 @@ def _columns(result: Shift, min_effect: float) -> list[Block]:
 
 
 def _row(name: str, column: ColumnShift) -> Row:
-    p = column.p_adjusted
-    numbers = Cell("<0.001" if p < 0.001 else f"{p:.3f}", p), cell(column.statistic, 0.5)
+    numbers = p_cell(column.p_adjusted), cell(column.statistic, 0.5)
     return Row([name, _change(column), *numbers], "warn" if column.shifted else "plain")
 
 
@@ -197,18 +169,15 @@ def _performance_facts(found: Performance) -> list[tuple[str, str]]:
     before, now = (side.metrics[found.metric].value for side in (found.reference, found.current))
     like = max(abs(before or 0), abs(now or 0)) or None
 
-    def signed(value: float | None) -> str:
-        return ("+" if value and value > 0 else "") + number(value, like)
-
     def with_interval(score: Score) -> str:
-        return signed(score.value) + (f" (95%: {interval(score, like)})" if score.value else "")
+        return signed(score.value, like) + f" (95%: {interval(score, like)})" * bool(score.value)
 
     ends = f"{number(before, like)} → {number(now, like)}"
     facts = [(f"Change in {found.metric}", f"{ends}: {with_interval(found.change)}")]
     if found.explained.value is None:
         return [*facts, ("From the inputs", f"unknown, as {found.explained.reason}")]
     parts = [
-        ("From the inputs", signed(found.explained.value)),
+        ("From the inputs", signed(found.explained.value, like)),
         ("From other causes", with_interval(found.rest)),
     ]
     return facts + parts

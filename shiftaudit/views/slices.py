@@ -1,24 +1,27 @@
 """The view of `slices`."""
 
-from shiftaudit.gates.slices import slice_limit
 from shiftaudit.results.record import Record
 from shiftaudit.results.slices import Slice, Slices
-from shiftaudit.results.wording import interval, number, percent, score_text
+from shiftaudit.results.wording import number, percent, score_text
 from shiftaudit.runtime.errors import counted
 from shiftaudit.views.blocks import (
     Block,
     Cell,
     Facts,
     IntervalChart,
-    Mark,
     Note,
     Row,
     Table,
-    TidyRow,
     View,
 )
-from shiftaudit.views.grouped import as_interval, cell
-from shiftaudit.views.tidy import tidy_scored
+from shiftaudit.views.cells import (
+    as_interval,
+    cell,
+    count_cell,
+    interval_cell,
+    share_cell,
+)
+from shiftaudit.views.marks import limit_marks, limit_of, score_marks
 
 
 def view(record: Record[Slices]) -> View:
@@ -58,27 +61,24 @@ def _headline(result: Slices) -> str:
 
 def _chart(record: Record[Slices]) -> IntervalChart:
     result, metric = record.result, record.result.primary
-    overall, limit = result.overall.metrics[metric].value, slice_limit(result, record.settings)
+    limit = limit_of(record.settings, result.scales[metric])
     like = result.slices[0].metrics[metric].value
     others = [name for name in result.overall.metrics if name != metric]
 
     def row(place: int, each: Slice) -> Row:
-        score, errors = each.metrics[metric], each.share_of_errors
+        score = each.metrics[metric]
         cells = [
-            Cell(str(place), place),
-            Cell(f"{each.rows:,}", each.rows),
-            Cell("n/a" if errors is None else percent(errors), errors),
+            count_cell(place),
+            count_cell(each.rows),
+            share_cell(each.share_of_errors),
             cell(score.value, like),
-            Cell(interval(score, like), score.low),
+            interval_cell(score, like),
             Cell(f"{each.excess:.1f}", each.excess),
             *(cell(each.metrics[name].value) for name in others),
         ]
         broken = limit and score.value is not None and limit.is_broken_by(score.value)
         return Row(cells, "bad" if broken else "warn" if place == 1 else "plain")
 
-    marks = [] if overall is None else [Mark(f"overall {number(overall)}", overall)]
-    if limit:
-        marks.append(Mark(f"limit {limit.at:g}", limit.at, "bad"))
     return IntervalChart(
         table=Table(
             columns=["slice", "rows", "of errors", metric, "95% interval", "excess", *others],
@@ -88,18 +88,5 @@ def _chart(record: Record[Slices]) -> IntervalChart:
         intervals=[as_interval(each.metrics[metric]) for each in result.slices],
         axis=metric,
         bar_after=4,
-        marks=marks,
+        marks=[*score_marks("overall", result.overall.metrics[metric].value), *limit_marks(limit)],
     )
-
-
-def tidy(result: Slices) -> list[TidyRow]:
-    rows = [
-        row | {name: getattr(each, name) for name in _FIGURES}
-        for each in result.slices
-        for row in tidy_scored(each, {"rule": each.rule})
-    ]
-    whole = tidy_scored(result.overall, {"rule": "all rows"})
-    return rows + [row | dict.fromkeys(_FIGURES) for row in whole]
-
-
-_FIGURES = ("rows", "share_of_rows", "share_of_errors", "excess", "p_adjusted")

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from shiftaudit.results.record import Record
-from shiftaudit.results.scores import Grouped, Score, key_text
-from shiftaudit.results.train import ErrorSet, Settings, TrainedMethod, Training
-from shiftaudit.results.wording import interval, number, percent, score_text
+from shiftaudit.results.scores import Group, Grouped, Score, identity, key_text
+from shiftaudit.results.train import ErrorGroup, ErrorSet, Settings, TrainedMethod, Training
+from shiftaudit.results.wording import number, score_text
 from shiftaudit.runtime.errors import counted
 from shiftaudit.views.blocks import (
     Block,
@@ -14,17 +14,23 @@ from shiftaudit.views.blocks import (
     CurveChart,
     Heading,
     IntervalChart,
-    Mark,
     Note,
     Point,
     Row,
     Table,
-    TidyRow,
     Tone,
     View,
 )
-from shiftaudit.views.grouped import MOST_ROWS, as_interval, cell, group_name, limit_of
-from shiftaudit.views.tidy import tidy_grouped
+from shiftaudit.views.cells import (
+    as_interval,
+    cell,
+    count_cell,
+    interval_cell,
+    share_cell,
+    table_of,
+)
+from shiftaudit.views.grouped import group_heading, group_name
+from shiftaudit.views.marks import limit_marks, limit_of
 
 #: Methods that have a model, each with its test scores.
 Tested = Sequence[tuple[TrainedMethod, Grouped]]
@@ -51,15 +57,6 @@ def view(record: Record[Training]) -> View:
         if method.error_set and method.error_set.errors:
             blocks += _error_set(method.method, method.error_set, test)
     return View(headline=_headline(result), blocks=[*blocks, *_flatness(result)])
-
-
-def tidy(result: Training) -> list[TidyRow]:
-    return [
-        row
-        for method in result.methods
-        if method.test
-        for row in tidy_grouped(method.test, {"method": method.method})
-    ]
 
 
 def _worst(test: Grouped) -> Score:
@@ -108,19 +105,18 @@ def _worst_groups(record: Record[Training], tested: Tested) -> list[Block]:
         cells: list[str | Cell] = [
             method.method,
             cell(worst.value, like),
-            Cell(interval(worst, like), worst.low),
+            interval_cell(worst, like),
             *([Cell("" if gap is None else f"{gap:z.0%}", gap)] if with_gap else []),
             cell(_average(test).value, like),
         ]
         rows.append(Row(cells, _tone(method, result)))
-    limit = limit_of(record.settings, result.chosen_test)
     columns = ["method", "worst", "95% interval", *(["gap closed"] if with_gap else []), "average"]
     chart = IntervalChart(
         table=Table(columns=columns, rows=rows, noun="method"),
         intervals=[as_interval(_worst(test)) for _, test in tested],
         axis=f"worst group's {result.chosen_test.primary}",
         bar_after=2,
-        marks=[Mark(f"limit {limit.at:g}", limit.at, "bad")] if limit else [],
+        marks=limit_marks(limit_of(record.settings, result.chosen_test.scale)),
     )
     texts = [f"Marked: {result.chosen}, which validation chose."] if len(rows) > 1 else []
     if with_gap:
@@ -134,26 +130,17 @@ def _each_group(result: Training, tested: Tested) -> Table:
     metric, like = first.primary, _worst(result.chosen_test).value
     ordered = sorted(tested, key=lambda each: each[0].method not in ("erm", result.chosen))
     values = [
-        {frozenset(group.key.items()): group.metrics[metric].value for group in test.groups}
+        {identity(group.key): group.metrics[metric].value for group in test.groups}
         for _, test in ordered
     ]
-    rows = [
-        Row(
-            [
-                group_name(group.key, first),
-                Cell(f"{group.n:,}", group.n),
-                *(cell(found[frozenset(group.key.items())], like) for found in values),
-            ],
-            "muted" if group.excluded else "plain",
-        )
-        for group in first.groups[:MOST_ROWS]
-    ]
-    columns = [_group_heading(first), "rows", *(method.method for method, _ in ordered)]
-    return Table(columns=columns, rows=rows, noun="group", more=len(first.groups) - len(rows))
 
+    def row(group: Group) -> Row:
+        scores = (cell(found[identity(group.key)], like) for found in values)
+        cells: list[str | Cell] = [group_name(group.key, first), count_cell(group.n), *scores]
+        return Row(cells, "muted" if group.excluded else "plain")
 
-def _group_heading(test: Grouped) -> str:
-    return " / ".join(test.groupings[0]) if len(test.groupings) == 1 else "group"
+    columns = [group_heading(first), "rows", *(method.method for method, _ in ordered)]
+    return table_of(columns, first.groups, row, "group")
 
 
 def _averages(result: Training, tested: Tested, *, binary: bool) -> list[Block]:
@@ -163,7 +150,7 @@ def _averages(result: Training, tested: Tested, *, binary: bool) -> list[Block]:
         cells: list[str | Cell] = [
             method.method,
             cell(average.value, like),
-            Cell(interval(average, like), average.low),
+            interval_cell(average, like),
         ]
         if found := method.calibration:
             cells += [
@@ -216,27 +203,16 @@ def _settings_text(settings: Settings) -> str:
 
 
 def _error_set(method: str, found: ErrorSet, test: Grouped) -> list[Block]:
-    rows = [
-        Row(
-            [
-                group_name(group.key, test),
-                Cell(f"{group.errors:,}", group.errors),
-                *(
-                    Cell(percent(share), share)
-                    for share in (
-                        group.errors / found.errors,
-                        group.n / found.n,
-                        group.errors / group.n,
-                    )
-                ),
-            ]
+    def row(group: ErrorGroup) -> Row:
+        shares = group.errors / found.errors, group.n / found.n, group.errors / group.n
+        return Row(
+            [group_name(group.key, test), count_cell(group.errors), *map(share_cell, shares)]
         )
-        for group in found.groups[:MOST_ROWS]
-    ]
-    columns = [_group_heading(test), "errors", "of the set", "of all rows", "error rate"]
+
+    columns = [group_heading(test), "errors", "of the set", "of all rows", "error rate"]
     return [
         Heading(f"{method}'s error set: {found.errors:,} of {counted(found.n, 'training row')}"),
-        Table(columns=columns, rows=rows, noun="group", more=len(found.groups) - len(rows)),
+        table_of(columns, found.groups, row, "group"),
     ]
 
 

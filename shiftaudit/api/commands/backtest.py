@@ -5,7 +5,8 @@ from shiftaudit.api.command import Audit
 from shiftaudit.options.backtest import BacktestOptions
 from shiftaudit.results.backtest import Backtest
 from shiftaudit.results.record import Findings
-from shiftaudit.views.backtest import tidy, view
+from shiftaudit.views.backtest import view
+from shiftaudit.views.tidy.backtest import tidy
 
 
 def _find(options: BacktestOptions) -> Findings[Backtest]:

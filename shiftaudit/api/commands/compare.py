@@ -6,7 +6,8 @@ from shiftaudit.gates.compare import judge
 from shiftaudit.options.compare import CompareOptions
 from shiftaudit.results.compare import Comparison
 from shiftaudit.results.record import Findings
-from shiftaudit.views.compare import tidy, view
+from shiftaudit.views.compare import view
+from shiftaudit.views.tidy.compare import tidy
 
 
 def _find(options: CompareOptions) -> Findings[Comparison]:

@@ -10,7 +10,7 @@ from shiftaudit.options.corrupt import CorruptOptions
 from shiftaudit.results.corrupt import Robustness
 from shiftaudit.results.record import Findings
 from shiftaudit.views.corrupt import view
-from shiftaudit.views.corrupt.tidy import tidy
+from shiftaudit.views.tidy.corrupt import tidy
 
 
 def _find(options: CorruptOptions) -> Findings[Robustness]:

@@ -6,7 +6,8 @@ from shiftaudit.gates.drift import judge
 from shiftaudit.options.drift import DriftOptions
 from shiftaudit.results.drift import Drift
 from shiftaudit.results.record import Findings
-from shiftaudit.views.drift import tidy, view
+from shiftaudit.views.drift import view
+from shiftaudit.views.tidy.drift import tidy
 
 
 def _find(options: DriftOptions) -> Findings[Drift]:

@@ -6,7 +6,8 @@ from shiftaudit.gates.estimate import judge
 from shiftaudit.options.estimate import EstimateOptions
 from shiftaudit.results.estimate import Estimation
 from shiftaudit.results.record import Findings
-from shiftaudit.views.estimate import tidy, view
+from shiftaudit.views.estimate import view
+from shiftaudit.views.tidy.estimate import tidy
 
 
 def _find(options: EstimateOptions) -> Findings[Estimation]:

@@ -7,7 +7,7 @@ from shiftaudit.options.groups import GroupsOptions
 from shiftaudit.results.record import Findings
 from shiftaudit.results.scores import Grouped
 from shiftaudit.views.groups import view
-from shiftaudit.views.tidy import tidy_grouped
+from shiftaudit.views.tidy.scores import tidy_grouped
 
 
 def _find(options: GroupsOptions) -> Findings[Grouped]:

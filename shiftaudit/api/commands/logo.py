@@ -9,7 +9,8 @@ from shiftaudit.gates.logo import judge
 from shiftaudit.options.logo import LogoOptions
 from shiftaudit.results.logo import Logo
 from shiftaudit.results.record import Findings
-from shiftaudit.views.logo import tidy, view
+from shiftaudit.views.logo import view
+from shiftaudit.views.tidy.logo import tidy
 
 
 def _find(options: LogoOptions) -> Findings[Logo]:

@@ -6,7 +6,8 @@ from shiftaudit.gates.ood import judge
 from shiftaudit.options.ood import OodOptions
 from shiftaudit.results.ood import Strangeness
 from shiftaudit.results.record import Findings
-from shiftaudit.views.ood import tidy, view
+from shiftaudit.views.ood import view
+from shiftaudit.views.tidy.ood import tidy
 
 
 def _find(options: OodOptions) -> Findings[Strangeness]:

@@ -6,7 +6,8 @@ from shiftaudit.gates.shift import judge
 from shiftaudit.options.shift import ShiftOptions
 from shiftaudit.results.record import Findings
 from shiftaudit.results.shift import Shift
-from shiftaudit.views.shift import tidy, view
+from shiftaudit.views.shift import view
+from shiftaudit.views.tidy.shift import tidy
 
 
 def _find(options: ShiftOptions) -> Findings[Shift]:

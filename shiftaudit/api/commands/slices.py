@@ -6,7 +6,8 @@ from shiftaudit.gates.slices import judge
 from shiftaudit.options.slices import SlicesOptions
 from shiftaudit.results.record import Findings
 from shiftaudit.results.slices import Slices
-from shiftaudit.views.slices import tidy, view
+from shiftaudit.views.slices import view
+from shiftaudit.views.tidy.slices import tidy
 
 
 def _find(options: SlicesOptions) -> Findings[Slices]:

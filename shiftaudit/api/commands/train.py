@@ -9,7 +9,8 @@ from shiftaudit.gates.train import judge
 from shiftaudit.options.train import TrainOptions
 from shiftaudit.results.record import Findings
 from shiftaudit.results.train import Training
-from shiftaudit.views.train import tidy, view
+from shiftaudit.views.tidy.train import tidy
+from shiftaudit.views.train import view
 
 
 def _find(options: TrainOptions) -> Findings[Training]:

@@ -10,8 +10,8 @@ from shiftaudit.render.axes import Axis, score_axis
 from shiftaudit.render.common import cell_text, first_rows, numeric_columns
 from shiftaudit.results.wording import number
 from shiftaudit.views.blocks import Cell, Interval, IntervalChart, Row, Table, Tone
+from shiftaudit.views.cells import MOST_ROWS
 
-_MOST_ROWS = 1_000
 #: A column of text longer than this may wrap.
 _SHORT_TEXT = 24
 _LEADING_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]?\d+)?")
@@ -49,7 +49,7 @@ class Sheet(NamedTuple):
 
 
 def sheet(table: Table, chart: IntervalChart | None = None) -> Sheet:
-    rows, rest = first_rows(table, _MOST_ROWS)
+    rows, rest = first_rows(table, MOST_ROWS)
     axis, grid = None, ""
     bars: Sequence[Bar | None] = [None] * len(rows)
     if chart:

@@ -98,7 +98,7 @@ def _choose(
         numbered = {str(number): title for number, title in enumerate(titles, 1)}
         if title := Names(titles).find(given) or numbered.get(given):
             return title, []
-        hint = suggestion(given, titles) or f" It has {listing(titles)}."
+        hint = suggestion(given, titles, or_list=True)
         raise InputError(f"--sheet: {name} has no sheet {given!r}.{hint}")
     shown = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     if len(shown) == 1:

@@ -7,8 +7,9 @@ from shiftaudit.results.record import Record
 from shiftaudit.results.wording import number, score_text
 from shiftaudit.runtime.errors import counted
 from shiftaudit.views.blocks import Block, Facts, Heading, Note, View
-from shiftaudit.views.corrupt.charts import augmentation_charts, corruption_charts, limit_marks
+from shiftaudit.views.corrupt.charts import augmentation_charts, corruption_charts
 from shiftaudit.views.corrupt.tables import augmentation_table, curve_table, knee_table
+from shiftaudit.views.marks import limit_marks, limit_of
 
 _MOST_ERRORS = 5
 _MOST_KNEES = 3
@@ -16,7 +17,7 @@ _MOST_KNEES = 3
 
 def view(record: Record[Robustness]) -> View:
     result = record.result
-    marks = limit_marks(record.settings)
+    marks = limit_marks(limit_of(record.settings, result.scale))
     blocks: list[Block] = []
     if result.sensors:
         blocks += [Heading(f"Strength at which {_giving_way(result)}"), knee_table(result)]

@@ -1,9 +1,8 @@
 """The curves as charts. A terminal gets the few that matter most, and a page all of them."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from shiftaudit.results.corrupt import (
     ALL_AT_ONCE,
@@ -16,10 +15,11 @@ from shiftaudit.results.corrupt import (
     strength_text,
 )
 from shiftaudit.results.scores import key_text
-from shiftaudit.results.wording import number, percent
+from shiftaudit.results.wording import percent
 from shiftaudit.views import blocks
 from shiftaudit.views.blocks import Block, CurveChart, Mark, Note
 from shiftaudit.views.corrupt.tables import widest_pairs, worst_first
+from shiftaudit.views.marks import score_marks
 
 _AXES = {
     "share": "% of values",
@@ -32,11 +32,6 @@ _AXES = {
 _CURVES_A_CHART = 5
 _IN_TERMINAL = 2
 _MOST_SMALL_CHARTS = 60
-
-
-def limit_marks(settings: Mapping[str, Any]) -> list[Mark]:
-    limits = (settings.get(name) for name in ("fail_under", "fail_over"))
-    return [Mark(f"limit {at:g}", at, "bad") for at in limits if at is not None]
 
 
 def corruption_charts(result: Robustness, limits: Sequence[Mark]) -> list[Block]:
@@ -87,7 +82,7 @@ def _knee_level(result: Robustness) -> list[Mark]:
     if clean is None or result.tolerance is None or direction == "zero":
         return []
     level = clean + (result.tolerance if direction == "lower" else -result.tolerance)
-    return [Mark(f"knee level {number(level)}", level)]
+    return score_marks("knee level", level)
 
 
 def augmentation_charts(

@@ -12,9 +12,11 @@ from shiftaudit.results.corrupt import (
     knee_text,
     strength_text,
 )
-from shiftaudit.results.wording import number
 from shiftaudit.views.blocks import Cell, Row, Table
-from shiftaudit.views.grouped import MOST_ROWS, cell
+from shiftaudit.views.cells import (
+    cell,
+    table_of,
+)
 
 
 def knee_table(result: Robustness, of_worst_group: bool = False) -> Table:
@@ -43,12 +45,7 @@ def knee_table(result: Robustness, of_worst_group: bool = False) -> Table:
         is_top = sensor == result.sensors[0].sensor and len(result.sensors) > 1
         return Row(cells, "warn" if is_top else "plain")
 
-    return Table(
-        columns=["sensor", "area lost", *corruptions],
-        rows=[row(sensor) for sensor in names[:MOST_ROWS]],
-        noun="sensor",
-        more=max(0, len(names) - MOST_ROWS),
-    )
+    return table_of(["sensor", "area lost", *corruptions], names, row, "sensor")
 
 
 def curve_table(result: Robustness) -> Table:
@@ -67,12 +64,8 @@ def curve_table(result: Robustness) -> Table:
         return Row([*cells, *([_knee(curve, True)] if grouped else [])])
 
     columns = ["corruption", "knee", "area lost", "strongest", f"{result.primary} there"]
-    return Table(
-        columns=[*columns, *(["worst group's knee"] if grouped else [])],
-        rows=[row(curve) for curve in worst_first(result.curves)[:MOST_ROWS]],
-        noun="corruption",
-        more=max(0, len(result.curves) - MOST_ROWS),
-    )
+    columns += ["worst group's knee"] if grouped else []
+    return table_of(columns, worst_first(result.curves), row, "corruption")
 
 
 def augmentation_table(result: Robustness, augmented: Augmented) -> Table:
@@ -111,4 +104,4 @@ def _knee(curve: Curve, of_worst_group: bool = False) -> Cell:
 def _area(area: float | None, result: Robustness) -> Cell:
     """With the digits of the clean score, so that the column lines up."""
     like = 0.5 if result.scale.maximum else result.clean.metrics[result.primary].value
-    return Cell(number(area, like or None), area)
+    return cell(area, like or None)

@@ -3,7 +3,7 @@
 from shiftaudit.results.corrupt import ALL_AT_ONCE, Robustness
 from shiftaudit.results.scores import Scored, key_text
 from shiftaudit.views.blocks import TidyRow
-from shiftaudit.views.tidy import tidy_scored
+from shiftaudit.views.tidy.scores import tidy_scored
 
 
 def tidy(result: Robustness) -> list[TidyRow]:

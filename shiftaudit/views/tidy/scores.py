@@ -1,6 +1,6 @@
-"""Results as tidy rows: one for each set of rows and metric."""
+"""Scores as tidy rows: one for each set of rows and metric."""
 
-from shiftaudit.results.scores import MISSING, Grouped, Scored, key_text
+from shiftaudit.results.scores import Grouped, Scored, key_text, value_text
 from shiftaudit.views.blocks import TidyRow
 
 _OWN_COLUMNS = {"group", "n", "metric", "value", "low", "high", "se", "reason"}
@@ -34,7 +34,7 @@ def tidy_grouped(grouped: Grouped, leading: TidyRow | None = None) -> list[TidyR
     rows = []
     for key, scored in keyed:
         values = {
-            heading: (MISSING if key[column] is None else key[column]) if column in key else None
+            heading: value_text(key[column]) if column in key else None
             for column, heading in headings.items()
         }
         rows += tidy_scored(scored, {**leading, "group": key_text(key), **values})
