@@ -50,6 +50,7 @@ class Audit(Generic[Own, Result]):
         if baseline is not None:
             baseline_notes += compare_settings(settings, baseline)
         gates = self.judge(findings.result, None if baseline is None else baseline.result, options)
+        notes += _ungated_notes(options) if gates else []
         record = Record(
             schema=SCHEMA_VERSION,
             command=self.name,
@@ -78,6 +79,12 @@ class Audit(Generic[Own, Result]):
 
     def page(self, record: Record[Result]) -> Page:
         return page(record, self.view(record), partial(self.tidy, record.result))
+
+
+def _ungated_notes(options: Options) -> list[str]:
+    """Someone who names two metrics and a limit may think that both are held to it."""
+    _, *others = dict.fromkeys(getattr(options, "metric", ()) or [""])
+    return [f"Shown, but read by no gate: {', '.join(others)}."] if others else []
 
 
 def _with_table(options: Own) -> tuple[Own, list[str]]:

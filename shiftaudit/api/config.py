@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from shiftaudit.api.registry import AUDITS, COMMANDS, load_command
 from shiftaudit.options.gating import GATES
+from shiftaudit.options.guesses import instead_of
 from shiftaudit.options.kinds import Option
 from shiftaudit.runtime.errors import InputError, suggestion
 
@@ -119,7 +120,7 @@ def _section(path: Path, command: str, table: Settings) -> Settings:
     for key, value in table.items():
         name = key if key == NAME and command in AUDITS else _option_name(key, declared)
         if name is None:
-            hint = suggestion(key, declared)
+            hint = instead_of(key, declared) or suggestion(key, declared)
             if isinstance(value, dict) and command in AUDITS:
                 hint += f' For several audits, write [[{command}]] above each, with name = "{key}".'
             raise InputError(f"{path} has an unknown key, {key!r}, in [{command}].{hint}")

@@ -81,6 +81,12 @@ class Report(Generic[Result]):
 
         return pd.DataFrame(tidy_rows(self.pages()))
 
+    def to_html(self) -> str:
+        return formats.render(self.pages(), ".html").decode()
+
+    def to_markdown(self) -> str:
+        return formats.render(self.pages(), ".md").decode()
+
     def save(self, path: str | Path) -> None:
         """Write it in the format that the extension names."""
         extension = check_extension(path)

@@ -12,6 +12,7 @@ from shiftaudit.cli.exits import exit_codes, writing_stdout
 from shiftaudit.cli.parameters import PanelOption, given_options, parameters
 from shiftaudit.cli.publish import publish
 from shiftaudit.cli.startup import defer_unused_numpy_modules
+from shiftaudit.options.guesses import instead_of
 from shiftaudit.version import __version__
 
 
@@ -21,6 +22,14 @@ class _Subcommand(click.Command):
         options = self._command.options
         super().__init__(name, params=parameters(options), help=inspect.getdoc(options))
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            if hint := instead_of(error.option_name, self._command.options.declared()):
+                raise click.UsageError(f"There is no {error.option_name}.{hint}", ctx) from None
+            raise
+
     def invoke(self, ctx: click.Context) -> None:
         # Inside Click, which would turn an interrupt or a closed pipe into a gate's exit code.
         with exit_codes():
@@ -28,7 +37,7 @@ class _Subcommand(click.Command):
             given = given_options(self._command.options, ctx.params)
             with redirect_stdout(sys.stderr):
                 report = run_with_config(self._command, given)
-            publish(report, as_json=ctx.params["json"])
+            publish(report, given.get("output", ()), as_json=ctx.params["json"])
         ctx.exit(report.exit_code)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from shiftaudit.render.terminal import show
 from shiftaudit.results.storage import to_json
 
 
-def publish(report: Report[Any], *, as_json: bool) -> None:
+def publish(report: Report[Any], written: Sequence[str], *, as_json: bool) -> None:
     if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         _append_summary(report, Path(summary))
     with writing_stdout():
@@ -21,9 +23,18 @@ def publish(report: Report[Any], *, as_json: bool) -> None:
             sys.stdout.buffer.write(to_json(report.record))
         else:
             show(report.pages(), sys.stdout)
+    for message in _messages(report, written):
+        with suppress(OSError):
+            print(visible(message), file=sys.stderr)
+
+
+def _messages(report: Report[Any], written: Sequence[str]) -> Iterator[str]:
     if report.record.command == "check":
-        for error in report.result.errors:
-            print(visible(f"Error in {error.name}: {error.message}"), file=sys.stderr)
+        yield from (f"Error in {error.name}: {error.message}" for error in report.result.errors)
+    if written:
+        yield f"Wrote {', '.join(written)}."
+    if not (report.passed or report.exit_code):
+        yield "Showing a failed report exits 0. To exit 1, add --gate."
 
 
 def _append_summary(report: Report[Any], path: Path) -> None:

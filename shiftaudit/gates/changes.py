@@ -35,6 +35,21 @@ class Changes:
         """The same with each held to its own earlier score."""
         return self._judge(self._before, allowed, by_worst=False)
 
+    def real_drops(self, allowed: float) -> str:
+        """Names those that dropped further than this, by more than noise."""
+        pairs = list(zip(self.now, self._before, strict=True))
+        fallen = [
+            (now, was)
+            for index, (now, was) in enumerate(pairs)
+            if exceeds(now.badness, was.badness + allowed) and self._p_values[index] <= SIGNIFICANCE
+        ]
+        fallen.sort(key=lambda pair: pair[1].badness - pair[0].badness)
+        return some(fallen, lambda pair: self._went(*pair))
+
+    def _went(self, now: Judged, before: Judged) -> str:
+        is_now, was = distinctly(now.value, before.value)
+        return f"{key_text(now.key)} went from {self.metric} {was} to {is_now}"
+
     @cached_property
     def _same(self) -> list[Judged | None]:
         by_key = {identity(each.key): each for each in self.earlier}
@@ -61,10 +76,10 @@ class Changes:
         failing = [i for i in over if not self.beyond_noise or self._p_values[i] <= SIGNIFICANCE]
         shown = (failing or ordered)[0]
         now, before = self.now[shown], held_to[shown]
-        is_now, was = distinctly(now.value, before.value)
         if not by_worst or before.key == now.key:
-            subject = f"{key_text(now.key)} went from {self.metric} {was} to {is_now}"
+            subject = self._went(now, before)
         else:
+            is_now, was = distinctly(now.value, before.value)
             subject = (
                 f"The worst {self.metric} went from {was} ({key_text(before.key)}) "
                 f"to {is_now} ({key_text(now.key)})"

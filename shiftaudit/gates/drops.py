@@ -59,15 +59,29 @@ def drop_gates(
         beyond_noise=options.beyond_noise,
         paired=p_values or {},
     )
-    remark += changes.remark_on_new(baseline)
+    remark += changes.remark_on_new(baseline) + _shrinkage(now, before, baseline)
     gates = []
     for name, allowed in limits.items():
         failed, text = (changes.of_worst if name == "max-drop" else changes.of_each)(allowed)
         if failed and name == "max-drop" and options.max_drop is None:
             text += " To allow a drop, set --max-drop."
+        if not failed and "max-group-drop" not in limits:
+            text += _unheld(changes, allowed)
         text += remark
         gates.append(verdict(name, [*([text] if failed else []), *problems], text))
     return gates
+
+
+def _unheld(changes: Changes, allowed: float) -> str:
+    """A group that fell, but not under the worst, passes; it should not pass unseen."""
+    fallen = changes.real_drops(allowed)
+    return fallen and f" But {fallen}. To fail on that too, set --max-group-drop."
+
+
+def _shrinkage(now: Grouped, before: Grouped, baseline: str) -> str:
+    """A table that was cut short can pass on the rows that are left."""
+    rows, earlier = now.overall.n, before.overall.n
+    return f" This run has {rows:,} rows, and {baseline} {earlier:,}." * (rows < 0.8 * earlier)
 
 
 def drop_limits(options: DropOptions, metric: str, scale: Scale) -> dict[str, float]:

@@ -24,9 +24,8 @@ def judge(result: Slices, earlier: Slices | None, options: SlicesOptions) -> lis
     value, at = distinctly(values[worst], limit.at)
     found = f"{worst}{rules.get(worst, '')} has {metric} {value} (95%: {interval(scores[worst])})"
     if not limit.is_broken_by(values[worst]):
-        return [
-            verdict(limit.name, [], f"{found}, and nothing worse was found; the limit is {at}.")
-        ]
+        unseen = "No worse slice was confirmed, though a small one can go unseen."
+        return [verdict(limit.name, [], f"{found}; the limit is {at}. {unseen}")]
     failures = [f"{found}, which is {limit.side} the limit of {at}."]
     if also := [name.lower() for name in others if limit.is_broken_by(values[name])]:
         failures.append(f"Also {limit.side} it: {some(also)}.")

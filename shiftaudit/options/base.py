@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self, dataclass_transform
 
+from shiftaudit.options.guesses import instead_of
 from shiftaudit.options.kinds import Count, Option, OptionalCount, Text, Texts
 from shiftaudit.runtime.errors import InputError, suggestion
 from shiftaudit.runtime.parallel import Workers
@@ -16,6 +17,9 @@ OUTPUT = "Output and running"
 class _Declared:
     """Gives a class of `Option` fields a constructor that type checkers can read."""
 
+    #: Inherited options that this command has no use for. They keep their defaults.
+    withheld: ClassVar[tuple[str, ...]] = ()
+
     def __init__(self, *positional: object, **given: object) -> None:
         declared = self.declared()
         by_position = self.tables()
@@ -23,7 +27,8 @@ class _Declared:
             raise TypeError("Only tables are passed by position; give options by name.")
         given |= dict(zip(by_position, positional, strict=False))
         for name in given.keys() - declared.keys():
-            raise InputError(f"There is no option {name!r}.{suggestion(name, declared)}")
+            hint = instead_of(name, declared) or suggestion(name, declared)
+            raise InputError(f"There is no option {name!r}.{hint}")
         for name in declared:
             setattr(self, name, given.get(name))
 
@@ -33,7 +38,7 @@ class _Declared:
             name: option
             for base in reversed(cls.__mro__)
             for name, option in vars(base).items()
-            if isinstance(option, Option)
+            if isinstance(option, Option) and name not in cls.withheld
         }
 
     @classmethod

@@ -12,7 +12,7 @@ from shiftaudit.options.kinds import (
     Things,
 )
 from shiftaudit.options.modelling import MODEL, ModelOptions
-from shiftaudit.options.scoring import COLUMNS, GroupOptions, ReadyScoreOptions
+from shiftaudit.options.scoring import COLUMNS, GroupOptions, Metrics, ReadyScoreOptions
 
 DAMAGE = "Damage"
 ALREADY_DAMAGED = "A table that was already damaged and predicted"
@@ -42,7 +42,7 @@ class CorruptOptions(
         "shiftaudit corrupt preds.csv --corruption-column kind --strength-column severity",
     )
 
-    metric: Texts = Texts(
+    metric: Texts = Metrics(
         "What to measure; repeatable. The first is what knees, the ranking and gates read. "
         "Default: accuracy, or rmse for regression.",
         metavar="NAME",

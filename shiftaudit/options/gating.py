@@ -21,8 +21,10 @@ class LimitOptions(ReadOptions):
     @classmethod
     def layered(cls, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> Self:
         """No metric has both limits, so either one replaces the config's."""
-        limits = dict.fromkeys(("fail_under", "fail_over"))
-        return super().layered({**defaults, **limits} if limits.keys() & given else defaults, given)
+        limits = {"fail_under", "fail_over"}
+        if limits & given.keys():
+            defaults = {name: value for name, value in defaults.items() if name not in limits}
+        return super().layered(defaults, given)
 
 
 class GapOptions(LimitOptions):

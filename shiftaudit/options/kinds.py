@@ -48,7 +48,10 @@ class Option(Generic[Given, Value]):
     @overload
     def __get__(self, options: object, owner: type) -> Value: ...
     def __get__(self, options: object, owner: type) -> Self | Value:
-        return self if options is None else vars(options)[self._name]
+        if options is None:
+            return self
+        value: Value = vars(options)[self._name] if self._name in vars(options) else self.read(None)
+        return value
 
     def __set__(self, options: object, given: Given | None) -> None:
         vars(options)[self._name] = self.read(given)

@@ -5,12 +5,13 @@ from shiftaudit.options.gating import GATES, LimitOptions
 from shiftaudit.options.kinds import Choice, Number, OptionalNumber, Texts
 from shiftaudit.options.modelling import MODEL
 from shiftaudit.options.pairs import PairOptions
-from shiftaudit.options.scoring import GroupOptions
+from shiftaudit.options.scoring import COLUMNS, GroupOptions, Metrics
 
 
 class OodOptions(RowOutputOptions, PairOptions, LimitOptions, GroupOptions):
     """Flag the current rows that lie outside the reference data."""
 
+    withheld = ("fail_under",)
     essentials = (
         "split",
         "method",
@@ -43,6 +44,11 @@ class OodOptions(RowOutputOptions, PairOptions, LimitOptions, GroupOptions):
         "Left out, an ensemble is fitted to the reference labels.",
         metavar="COLUMNS",
         panel=MODEL,
+    )
+    metric: Texts = Metrics(
+        "Where the current rows have labels, what to measure on the flagged rows and the others.",
+        metavar="NAME",
+        panel=COLUMNS,
     )
     fail_over: OptionalNumber = OptionalNumber(
         "Fail if more than this share of any group's rows is flagged.", panel=GATES

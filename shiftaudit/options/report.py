@@ -1,14 +1,13 @@
 """The options of `report`."""
 
-from typing import Any
-
 from shiftaudit.options.base import Options
-from shiftaudit.options.kinds import Flag, Option, Things
+from shiftaudit.options.kinds import Flag, Things
 
 
 class ReportOptions(Options):
     """Turn saved reports into one page."""
 
+    withheld = ("seed", "jobs")
     essentials = ("output", "gate")
     examples = ("shiftaudit report groups.json shift.json -o page.html",)
 
@@ -16,8 +15,3 @@ class ReportOptions(Options):
         "JSON reports of any commands.", metavar="REPORT...", positional=True, file="input"
     )
     gate: Flag = Flag("Exit 1 if any of the reports did not pass.")
-
-    @classmethod
-    def declared(cls) -> dict[str, Option[Any, Any]]:
-        """Nothing is computed, so there is no seed and no use for more cores."""
-        return {n: option for n, option in super().declared().items() if n not in ("seed", "jobs")}

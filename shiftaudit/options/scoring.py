@@ -19,7 +19,7 @@ COLUMNS = "Columns and task"
 GROUPS = "Groups"
 
 
-class _Metrics(Texts):
+class Metrics(Texts):
     comma_splits = True
 
 
@@ -60,7 +60,7 @@ class ScoreOptions(ReadOptions):
         metavar="COLUMN",
         panel=COLUMNS,
     )
-    metric: Texts = _Metrics(
+    metric: Texts = Metrics(
         "What to measure; repeatable. The first ranks the groups and is what gates read. "
         "Default: accuracy, or rmse for regression, with a few companions.",
         metavar="NAME",

@@ -65,8 +65,8 @@ def and_more(count: int, noun: str) -> str:
 
 
 def gate_count(page: Page) -> str:
-    """`1 of 3 gates failed`, or nothing where no gate was set."""
-    if not page.gates:
+    """`1 of 3 gates failed`, or nothing where no gate was set or an audit could not run."""
+    if not page.gates or page.verdict == "error":
         return ""
     failed = sum(not gate.passed for gate in page.gates)
     total = counted(len(page.gates), "gate")

@@ -78,7 +78,7 @@ def _verdict(page: Page) -> str:
         f"- {_SIGNS['good' if gate.passed else 'bad']}**{_text(gate.name)}**: {_text(gate.reason)}"
         for gate in shown_gates(page)
     ]
-    count = f" ({gate_count(page)})" if page.gates else ""
+    count = f" ({gate_count(page)})" if gate_count(page) else ""
     level = "##" if page.overview else "###"
     return _paragraphs(f"{level} {title}{count}", _text(page.headline), "\n".join(gates))
 

@@ -121,6 +121,16 @@ def joined(columns: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
     return pa.chunked_array(chunks, kind)
 
 
+def contiguous(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Numbers in one piece, so that NumPy needs no copy of its own beside them."""
+    if column.num_chunks < 2 or not is_number(column.type):
+        return column
+    # The pool would keep the pieces of the columns before this one.
+    if column.nbytes > 2**23:
+        pa.default_memory_pool().release_unused()
+    return pa.chunked_array([in_one_piece(column)])
+
+
 def encode(column: pa.ChunkedArray) -> tuple[Ints, pa.StringArray]:
     """Codes into the distinct trimmed texts that occur, of which one is null if any is missing."""
     if column.null_count == len(column):

@@ -16,6 +16,8 @@ from shiftaudit.tables.task import Need, Task
 
 #: Beyond any real score.
 _LARGEST = 1e100
+#: The interval of a squared error takes fourth powers, which must not overflow.
+_LARGEST_AMOUNT = 1e70
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +40,7 @@ def extract(
     absent: dict[str, Array] = {}
 
     def numbers(column: str) -> Floats:
-        values = table.numbers(column)
+        values = _amounts(table, column)
         absent[column] = ~np.isfinite(values)
         return values
 
@@ -94,9 +96,21 @@ def _truth(table: Table, roles: Roles, task: Task) -> tuple[Array, Bools]:
     if task.kind != "regression":
         codes = _coded(table, roles.label, task.codes)
         return codes, codes == NO_PREDICTION
-    truth = table.numbers(roles.label)
+    truth = _amounts(table, roles.label)
     _refuse(table, np.isinf(truth), f"the label {roles.label!r} is infinite. Mend or empty it.")
     return truth, np.isnan(truth)
+
+
+def _amounts(table: Table, column: str) -> Floats:
+    values = table.numbers(column)
+    if not (values.min(initial=0) >= -_LARGEST_AMOUNT and values.max(initial=0) <= _LARGEST_AMOUNT):
+        _refuse(
+            table,
+            np.isfinite(values) & (np.abs(values) > _LARGEST_AMOUNT),
+            f"{column!r} is beyond {_LARGEST_AMOUNT:g} in size, too large to score. "
+            "Rescale it, or name it with --na if it marks a missing value.",
+        )
+    return values
 
 
 def _coded(table: Table, column: str, codes: Mapping[str, int]) -> Ints:

@@ -38,6 +38,8 @@ class Origin:
     categorical: Mapping[str, pa.DataType] = field(default_factory=dict)
     textual: frozenset[str] = frozenset()
     date_format: str | None = None
+    #: Filled as columns are read as numbers: the value in each that may mean missing.
+    gap_codes: dict[str, float] = field(default_factory=dict)
     _surveys: dict[Hashable, list[set[Any]]] = field(default_factory=dict, init=False)
 
     def survey(self, column: str, look: Callable[[pa.ChunkedArray], set[Clue]]) -> list[set[Clue]]:

@@ -2,26 +2,24 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-
-import numpy as np
-import pyarrow as pa
 
 from shiftaudit.options.reading import ReadOptions
 from shiftaudit.runtime.errors import InputError, listing, suggestion
 from shiftaudit.runtime.parallel import Workers
-from shiftaudit.tables.cells import joined
-from shiftaudit.tables.filtering import rows_meeting
-from shiftaudit.tables.marks import Marks, read_marks
+from shiftaudit.tables.assembly import Assembly, load_run, scan_files, scan_loaded
+from shiftaudit.tables.cells import contiguous
+from shiftaudit.tables.gap_codes import gap_code_notes
+from shiftaudit.tables.marks import read_marks
 from shiftaudit.tables.members import Member, open_members
 from shiftaudit.tables.names import Names
 from shiftaudit.tables.numerals import marks_of
-from shiftaudit.tables.origins import Origin, Span
-from shiftaudit.tables.readers.base import Block, Pending
+from shiftaudit.tables.origins import Origin
+from shiftaudit.tables.readers.base import Pending
 from shiftaudit.tables.readers.opening import check_options_apply
 from shiftaudit.tables.table import Table
-from shiftaudit.tables.where import Condition, parse_rules, print_rule
+from shiftaudit.tables.where import parse_rules, print_rule
 
 
 def open_source(
@@ -85,7 +83,7 @@ class Source:
             files=[member.reader.name for member in members],
             decimal_marks=[options.decimal or member.reader.decimal_mark for member in members],
             decimal_given=options.decimal is not None,
-            scan=partial(_scan, members, self._marks),
+            scan=partial(scan_files, members, self._marks),
             categorical={spelt.get(n, n): kind for n, kind in members[0].categorical.items()},
             textual=frozenset(
                 filter(None, (self._resolve_setting(n, "--as-text") for n in textual))
@@ -96,7 +94,11 @@ class Source:
     @property
     def notes(self) -> list[str]:
         """What reading passed over. Complete once the rows have been read."""
-        return [note for member in self._members for note in member.reader.notes] + self._notes
+        codes = dict(self._origin.gap_codes)
+        for condition in self._conditions:
+            codes.pop(condition.column, None)
+        read = [note for member in self._members for note in member.reader.notes]
+        return [*read, *self._notes, *gap_code_notes(codes)]
 
     def find(self, name: str) -> str | None:
         return self._names.find(name)
@@ -125,25 +127,27 @@ class Source:
 
     def read(self, columns: Sequence[str] | None = None) -> Table:
         """Every row that --where keeps."""
-        plan = self._plan(self.names if columns is None else columns)
-        loaded = Workers(self._options.jobs).stream(_load, self._runs(plan.needed))
-        blocks = [block for run in loaded for block in run]
-        self.require_rows(sum(block.rows for _, block in blocks), filtered=False)
-        scan = partial(_scan_loaded, plan.needed, blocks)
-        table = replace(plan, origin=replace(plan.origin, scan=scan)).table(blocks)
+        assembly = self._assembly(self.names if columns is None else columns)
+        loaded = Workers(self._options.jobs).stream(load_run, self._runs(assembly.needed))
+        whole, spans = assembly.joined([block for run in loaded for block in run])
+        self.require_rows(sum(span.rows for span in spans), filtered=False)
+        for name in whole:
+            whole[name] = contiguous(whole[name])
+        origin = replace(assembly.origin, scan=partial(scan_loaded, whole, spans))
+        table = replace(assembly, origin=origin).table(whole, spans)
         self.require_rows(table.rows)
         return table
 
     def parts(self, columns: Sequence[str]) -> Iterator[Callable[[], Table]]:
         """The same rows in bounded memory. Calling a part decodes it, on any thread or machine."""
-        plan = self._plan(columns)
-        runs = self._runs(plan.needed)
+        assembly = self._assembly(columns)
+        runs = self._runs(assembly.needed)
         first = next(runs, [])
         self.require_rows(len(first), filtered=False)
-        yield partial(plan.load, first)
+        yield partial(assembly.load, first)
         del first
         for run in runs:
-            yield partial(plan.load, run)
+            yield partial(assembly.load, run)
 
     def require_rows(self, rows: int, filtered: bool = True) -> None:
         """Refuse a table with nothing in it. A caller of `parts` passes the sum of their rows."""
@@ -152,7 +156,7 @@ class Source:
         if not (filtered and self._conditions):
             raise InputError(f"{self.name} has no rows. Check the step that writes it.")
         column = self._conditions[0].column
-        first = _Plan(self._origin, [column], [column], []).load(next(self._runs([column])))
+        first = Assembly(self._origin, [column], [column], []).load(next(self._runs([column])))
         values = [value for value in first.categories(column).values if value is not None]
         raise InputError(
             f"No row of {self.name} meets --where {print_rule(self._conditions)!r}. "
@@ -165,10 +169,10 @@ class Source:
         self._notes.append(f"{flag} leaves {self.name} as it is: it has no column {name!r}.")
         return None
 
-    def _plan(self, columns: Sequence[str]) -> "_Plan":
+    def _assembly(self, columns: Sequence[str]) -> Assembly:
         wanted = [name for text in columns for name in self.resolve_list(text, "Cannot read")]
         needed = [*wanted, *(condition.column for condition in self._conditions)]
-        return _Plan(self._origin, list(dict.fromkeys(needed)), wanted, self._conditions)
+        return Assembly(self._origin, list(dict.fromkeys(needed)), wanted, self._conditions)
 
     def _runs(self, columns: Sequence[str]) -> Iterator[list[tuple[int, Pending]]]:
         """Blocks in runs of about a part, each with the number of its file."""
@@ -187,47 +191,3 @@ class Source:
         every = dict.fromkeys(name for member in self._members for name in member.names.all)
         if unshared := [name for name in every if not self._names.alike(name)]:
             self._notes.append(f"Left out, as some of the files lack them: {listing(unshared)}.")
-
-
-@dataclass(frozen=True, slots=True)
-class _Plan:
-    """How blocks become a table."""
-
-    origin: Origin
-    #: The wanted columns, and those that only --where reads.
-    needed: Sequence[str]
-    wanted: Sequence[str]
-    conditions: Sequence[Condition]
-
-    def load(self, run: list[tuple[int, Pending]]) -> Table:
-        return self.table(_load(run))
-
-    def table(self, blocks: list[tuple[int, Block]]) -> Table:
-        columns = {
-            name: joined([block.columns[index] for _, block in blocks])
-            for index, name in enumerate(self.needed)
-        }
-        spans = [Span(file, block.rows, block.locate) for file, block in blocks]
-        table = Table(self.origin, {name: columns[name] for name in self.wanted}, spans)
-        if not self.conditions:
-            return table
-        kept = np.flatnonzero(rows_meeting(replace(table, columns=columns), self.conditions))
-        return replace(table.take(kept), filtered=table.rows - len(kept))
-
-
-def _load(run: list[tuple[int, Pending]]) -> list[tuple[int, Block]]:
-    return [(file, pending.load()) for file, pending in run]
-
-
-def _scan(
-    members: Sequence[Member], marks: Marks, column: str
-) -> Iterator[tuple[int, pa.ChunkedArray]]:
-    for file, member in enumerate(members):
-        for pending in member.blocks([column], marks):
-            yield file, pending.load().columns[0]
-
-
-def _scan_loaded(
-    names: Sequence[str], blocks: list[tuple[int, Block]], column: str
-) -> Iterator[tuple[int, pa.ChunkedArray]]:
-    return ((file, block.columns[names.index(column)]) for file, block in blocks)

@@ -14,6 +14,7 @@ from shiftaudit.runtime.errors import InputError
 from shiftaudit.tables import cells
 from shiftaudit.tables.arrays import from_numpy, pc, text_array, to_numpy
 from shiftaudit.tables.categories import Categories, categorise
+from shiftaudit.tables.gap_codes import likely_gap_code
 from shiftaudit.tables.kinds import Kind, kind_of
 from shiftaudit.tables.numbers import decimal_marks, decimal_readings, parse_matrix, parse_numbers
 from shiftaudit.tables.origins import BadCell, Origin, Span
@@ -76,6 +77,12 @@ class Table:
     @_once
     def numbers(self, column: str) -> Floats:
         """float64, with NaN for missing."""
+        values = self._numbers(column)
+        if (code := likely_gap_code(values)) is not None:
+            self.origin.gap_codes[column] = code
+        return values
+
+    def _numbers(self, column: str) -> Floats:
         values = self.columns[column]
         if cells.is_number(values.type) or pa.types.is_boolean(values.type):
             with np.errstate(invalid="ignore"):

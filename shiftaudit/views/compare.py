@@ -79,7 +79,7 @@ class _Move:
 def view(record: Record[Comparison]) -> View:
     result, first = record.result, record.result.first
     of_amounts = record.settings.get("task") == "regression" or first.primary == "mean"
-    counts = ("better", "worse") if of_amounts else ("fixed", "broken")
+    counts = "better/worse" if of_amounts else "fixed/broken"
     moves = {model.name: _Move.all_of(model, first) for model in result.models}
     blocks: list[Block] = [_ranking(result)]
     for model in result.models:
@@ -185,7 +185,7 @@ def _ranking(result: Comparison) -> IntervalChart:
 
 
 def _against(
-    model: ComparedModel, first: ComparedModel, moves: list[_Move], counts: tuple[str, str]
+    model: ComparedModel, first: ComparedModel, moves: list[_Move], counts: str
 ) -> list[Block]:
     metric, shown, overall = model.primary, moves[:MOST_ROWS], moves[0].change
     like = first.overall.metrics[metric].value
@@ -195,7 +195,7 @@ def _against(
         cells: list[str | Cell] = [
             group_name(change.key, model) + ("*" if change.n < SMALL * model.runs else ""),
             *_difference_cells(change.differences[metric], like),
-            *(count_cell(n) for n in (change.fixed, change.broken) if n is not None),
+            *_moved_rows(change),
             cell(move.was, like),
             cell(move.now, like),
             count_cell(change.n),
@@ -205,7 +205,7 @@ def _against(
     columns = [group_heading(model), "change", "95% interval", "p"]
     chart = IntervalChart(
         table=Table(
-            columns=[*columns, *(() if overall.fixed is None else counts), "was", "now", "rows"],
+            columns=[*columns, *(() if overall.fixed is None else [counts]), "was", "now", "rows"],
             rows=[row(move) for move in shown],
             noun="group",
             more=1 + len(model.groups) * _is_grouped(model) - len(shown),
@@ -217,6 +217,14 @@ def _against(
     )
     title = f"{model.name} against {first.name}{_tally([move.tone for move in moves[1:]])}"
     return [Heading(title), chart, *_other_metrics(overall, first)]
+
+
+def _moved_rows(change: Change) -> list[Cell]:
+    """One cell, so that a narrow screen cannot show the gains without the losses."""
+    fixed, broken = change.fixed, change.broken
+    if fixed is None or broken is None:
+        return []
+    return [Cell(f"{fixed:,}/{broken:,}", fixed - broken)]
 
 
 def _tally(tones: list[Tone]) -> str:

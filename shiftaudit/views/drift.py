@@ -71,6 +71,11 @@ def _performance_sentence(drift: Drift) -> str:
             f"Performance alarm at batch {fall.first_alarm}{_since(fall)}: {drift.primary}{where} "
             f"went from {number(fall.reference)} to {number(fall.at_alarm)}."
         )
+    if drift.labels_stopped_after is not None:
+        return (
+            f"No performance alarm up to batch {drift.labels_stopped_after}; "
+            "after it, performance is unknown."
+        )
     if judged := sum(batch.performance_level is not None for batch in drift.batches):
         return f"No performance alarm in {counted(judged, 'labelled batch', 'labelled batches')}."
     return "Performance is unknown: it takes labels and predictions."
@@ -150,7 +155,7 @@ def _moved_row(moved: MovedColumn, change: Change) -> Row:
             *(moved.column, _aspect(change), moved.first_alarm, moved.likely_start),
             *(*cells, Cell(_shown(change, latest), latest)),
         ],
-        "bad" if moved.ongoing else "warn",
+        "warn" if moved.ongoing else "plain",
     )
 
 
@@ -197,7 +202,9 @@ def _performance(drift: Drift) -> list[Block]:
 
 def _fall_row(fall: Fall) -> Row:
     when, scores = (fall.first_alarm, fall.likely_start), (fall.reference, fall.at_alarm)
-    return Row([group_text(fall.key), *when, *map(cell, scores)], "bad" if fall.ongoing else "warn")
+    return Row(
+        [group_text(fall.key), *when, *map(cell, scores)], "warn" if fall.ongoing else "plain"
+    )
 
 
 def _timeline(

@@ -6,7 +6,7 @@ from typing import Any
 
 from shiftaudit.gates.limits import Limit
 from shiftaudit.results.scores import Group, Grouped, Key, Score, key_text, value_text
-from shiftaudit.results.wording import number, score_text
+from shiftaudit.results.wording import interval, number, score_text
 from shiftaudit.runtime.errors import counted, first_few
 from shiftaudit.views.blocks import (
     Block,
@@ -48,9 +48,12 @@ def worst_sentence(grouped: Grouped, noun: str = "group") -> str:
         )
         text = f"{metric} runs from {' to '.join(ends)}, and is {overall} overall."
     else:
+        # That interval is of the worst score, whichever group truly has it.
+        own = next(group.metrics[metric] for group in ranked if group.key == worst.key)
+        whose = f" for the worst of {len(ranked):,}" if interval(own) != interval(worst) else ""
         text = (
-            f"The worst {noun} is {key_text(worst.key)}: {metric} {score_text(worst)}, "
-            f"against {overall} overall."
+            f"The worst {noun} is {key_text(worst.key)}: {metric} {number(worst.value)} "
+            f"(95%{whose}: {interval(worst)}), against {overall} overall."
         )
     if unranked := len(included) - len(ranked):
         text += f" {counted(unranked, noun)} could not be scored, and may be worse."
@@ -111,7 +114,8 @@ def group_footnotes(grouped: Grouped, noun: str = "group") -> list[Block]:
     """Explains the small, undefined, excluded and empty groups."""
     metric, texts = grouped.primary, []
     if small := sum(_is_small(group, grouped) for group in grouped.groups):
-        texts.append(f"* {counted(small, noun)} under {SMALL} rows: go by the interval.")
+        remedy = ", or use --min-size or --bins" * _is_small(grouped.groups[0], grouped)
+        texts.append(f"* {counted(small, noun)} under {SMALL} rows: go by the interval{remedy}.")
     reasons = Counter(group.metrics[metric].reason for group in grouped.groups)
     for reason, count in reasons.items():
         if reason:
@@ -132,7 +136,7 @@ def summary_facts(grouped: Grouped, noun: str = "group") -> Facts:
     summary, direction = grouped.summary[metric], grouped.scale.direction
     percentile = "90th" if direction in ("lower", "zero") else "10th"
     figures = {
-        f"Worst {noun}'s gap": summary.gap,
+        "Gap to overall": summary.gap,
         f"Mean of {noun}s": summary.mean_of_groups,
         f"{percentile} percentile": summary.p10,
         "Adjusted to the mix": summary.adjusted,

@@ -36,12 +36,14 @@ def view(record: Record[Strangeness]) -> View:
         *group_footnotes(flagged),
         Facts([("Score", _METHODS[result.method]), ("Flagged at", threshold)]),
     ]
+    rate = flagged.overall.metrics[FLAG_RATE].value or 0.0
+    if rate:
+        blocks.append(Note("--write-rows FILE gives each row's score and flag.", "muted"))
     if result.method == "max-probability":
         blocks.append(Note(_WEAK, "warn"))
     if result.performance:
         blocks += [Heading("Performance on flagged rows"), group_chart(result.performance)]
         blocks += group_footnotes(result.performance)
-    rate = flagged.overall.metrics[FLAG_RATE].value or 0.0
     excess = rate > result.alpha and result.p_value <= SIGNIFICANCE
     return View(
         headline=_headline(result, rate, excess), blocks=blocks, tone="warn" if excess else "plain"

@@ -233,3 +233,24 @@ def test_a_first_run_with_an_optional_baseline_passes_a_test():
     audit({"a": 0.9}, baseline="main.json", baseline_optional=True).assert_passed()
     with pytest.raises(AssertionError, match="No gate was set"):
         audit({"a": 0.9}).assert_passed()
+
+
+def test_a_better_group_that_falls_passes_but_is_named():
+    before = {"a": 0.7, "b": 0.95, "c": 0.9}
+    (gate,) = against(before, {"a": 0.7, "b": 0.8, "c": 0.87}, rows=300, max_drop=0.02).gates
+    assert gate.passed
+    assert "But g=b went from accuracy 0.950 to 0.800. To fail" in gate.reason
+    assert "But" not in against(before, before, rows=300, max_drop=0.02).gates[0].reason
+
+
+@pytest.mark.parametrize(("rows", "said"), [(10, True), (90, False), (500, False)])
+def test_a_table_that_has_shrunk_is_named(rows, said):
+    baseline = audit({"a": 0.8})
+    reason = audit({"a": 0.8}, rows=rows, baseline=baseline).gates[0].reason
+    assert (f"This run has {rows} rows, and the baseline 100." in reason) is said
+
+
+def test_a_metric_that_no_gate_reads_is_named():
+    note = "Shown, but read by no gate: mcc."
+    assert note in audit({"a": 0.8}, metric=["accuracy", "mcc"], fail_under=0.7).notes
+    assert note not in audit({"a": 0.8}, metric=["accuracy", "mcc"]).notes

@@ -1,6 +1,7 @@
 """Pages as text for a terminal or a CI log."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TextIO
 
 from shiftaudit.render.common import VERDICTS, gate_count, shown_blocks, shown_gates
@@ -34,7 +35,7 @@ def as_text(pages: Sequence[Page]) -> str:
 
 def _text(pages: Sequence[Page], screen: Screen) -> str:
     lines: list[str] = []
-    for page in pages:
+    for page in _worth_reading(pages):
         if lines:
             lines += ["", screen.paint("─" * screen.width, "muted")]
         lines += _page(page, screen)
@@ -44,12 +45,27 @@ def _text(pages: Sequence[Page], screen: Screen) -> str:
     return screen.encodable("".join(f"{line.rstrip()}\n" for line in lines))
 
 
+def _worth_reading(pages: Sequence[Page]) -> Sequence[Page]:
+    """Under an overview, which has said why an audit could not run, one that passed is brief."""
+    if not pages[0].overview:
+        return pages
+    overview, *audits = pages
+    shown = [overview]
+    for page in audits:
+        if page.verdict == "pass" and len(audits) > 1:
+            warnings = [b for b in page.blocks if isinstance(b, Note) and b.tone in ("warn", "bad")]
+            shown.append(replace(page, blocks=warnings))
+        elif page.verdict != "error":
+            shown.append(page)
+    return shown
+
+
 def _title(page: Page, screen: Screen) -> list[str]:
     word, tone = VERDICTS[page.verdict]
     if not word:
         return screen.paragraph(page.title, "bold")
     badge = screen.paint(f" {word} ", f"{tone} badge") if screen.colour else word
-    title = f"{page.title} ({gate_count(page)})" if page.gates else page.title
+    title = f"{page.title} ({gate_count(page)})" if gate_count(page) else page.title
     return screen.paragraph(title, "bold", f"{badge}  ", len(word) + 2 + 2 * screen.colour)
 
 

@@ -135,4 +135,7 @@ def _unreadable(given: str, error: OSError) -> InputError:
     if "://" in given:
         return InputError(f"{given} is not a file on this machine. Download it first.")
     nearby = [str(path) for path in Path(given).parent.glob("*")]
-    return InputError(f"There is no file {given}.{suggestion(given, nearby)}")
+    hint = suggestion(given, nearby)
+    if given.isidentifier() and not hint:
+        hint = " If it is a second value for an option, repeat the option, as in --by a --by b."
+    return InputError(f"There is no file {given}.{hint}")

@@ -8,7 +8,7 @@ from shiftaudit.results.wording import number, score_text
 from shiftaudit.runtime.errors import counted
 from shiftaudit.views.blocks import Block, Facts, Heading, Note, View
 from shiftaudit.views.corrupt.charts import augmentation_charts, corruption_charts
-from shiftaudit.views.corrupt.tables import augmentation_table, curve_table, knee_table
+from shiftaudit.views.corrupt.tables import augmentation_table, curve_table, knee_table, worst_first
 from shiftaudit.views.marks import limit_marks, limit_of
 
 _MOST_ERRORS = 5
@@ -65,13 +65,13 @@ def _headline(result: Robustness) -> str:
 
 def _weak_spot(result: Robustness, broken: list[Curve]) -> str:
     top = result.sensors[0].sensor if result.sensors else None
-    own = [curve for curve in broken if curve.sensor == top]
+    own = [curve for curve in worst_first(broken) if curve.sensor == top]
     lead = f"The model depends most on {top}. " if len(result.sensors) > 1 else ""
     if top is None:
         own.sort(key=lambda curve: abs(curve.knee or 0))
     elif own:
         lead += f"With {'it' if lead else top} damaged, "
-    elif own := [curve for curve in broken if curve.sensor is None]:
+    elif own := [curve for curve in worst_first(broken) if curve.sensor is None]:
         lead += "With all features damaged at once, "
     *others, last = (
         f"{curve.corruption if own else curve.name} at {knee_text(curve.knee or 0, curve)}"

@@ -41,10 +41,7 @@ def corruption_charts(result: Robustness, limits: Sequence[Mark]) -> list[Block]
     families = defaultdict(list)
     for curve in worst_first(scored):
         families[curve.corruption if result.sensors else "the worst corruptions"].append(curve)
-    usual = (
-        list(dict.fromkeys(curve.corruption for curve in scored)) if result.sensors else families
-    )
-    telling = sorted(usual, key=lambda name: all(curve.knee is None for curve in families[name]))
+    telling = sorted(families, key=lambda name: all(curve.knee is None for curve in families[name]))
     charts: list[Block] = []
     for place, name in enumerate(telling):
         curves, essential = families[name][:_CURVES_A_CHART], place < _IN_TERMINAL

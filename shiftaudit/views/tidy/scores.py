@@ -30,7 +30,7 @@ def tidy_grouped(grouped: Grouped, leading: TidyRow | None = None) -> list[TidyR
         for grouping in grouped.groupings
         for column in grouping
     }
-    keyed = [*((group.key, group) for group in grouped.groups), ({}, grouped.overall)]
+    keyed = [*((group.key, group) for group in grouped.groups if group.key), ({}, grouped.overall)]
     rows = []
     for key, scored in keyed:
         values = {
