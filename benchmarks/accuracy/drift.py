@@ -110,6 +110,9 @@ def simulate(draw: Draw, runs: int, monitors=("cusum",), among=1, seed=0) -> Out
             batches=seen.readings.take(slice(REFERENCE, None)),
             p_values=seen.p_values[REFERENCE:],
             bounds=streams.bounds,
+            broken=streams.broken(
+                seen.natural[:REFERENCE], seen.natural[REFERENCE:], seen.readings.rows[REFERENCE:]
+            ),
         )
         for name in monitors:
             alarms = run_monitor(name, evidence, options, options.alpha * len(own) / among)

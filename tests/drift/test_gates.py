@@ -93,3 +93,37 @@ def test_a_daily_job_fails_once_its_labels_are_overdue():
     verdicts = [drift(day.drop(columns="y_true"), **options)["passed"] for day in days]
     assert verdicts == [True, True, True, False]
     assert drift(days[0], **options)["passed"]
+
+
+def seasonal():
+    table = inputs(batches=13)
+    swing = np.random.default_rng(1).uniform(0.2, 3, 13)[table.lot]
+    return table.assign(x=(table.x - 25) * swing + 12 * np.sin(table.lot))
+
+
+@pytest.mark.parametrize(
+    ("value", "every", "passes"),
+    [(9999, 1, False), (-9999, 5, False), (1.25, 1, False), (1e9, 100, True), (25, 5, True)],
+)
+def test_a_broken_sensor_alarms_however_much_it_usually_varies(value, every, passes):
+    table = seasonal()
+    table["x"] = table.x.mask((table.lot == 12) & (table.index % every == 0), value)
+    report = drift(table, fail_on="inputs")
+    assert report["result"]["first_alarm"] == (None if passes else "12")
+    assert any(note.startswith("Stuck at one value") for note in report["notes"]) is not passes
+
+
+def test_a_dry_day_and_a_column_that_is_one_value_a_batch_are_not_stuck():
+    table = inputs(batches=13)
+    wet = np.random.default_rng(1).random(len(table)) < np.where(table.lot % 2, 0.5, 0.05)
+    rain = table.x.where(wet & (table.lot != 12), 0)
+    report = drift(table.assign(rain=rain, x=np.sin(table.lot)))
+    assert report["result"]["first_alarm"] is None
+
+
+@pytest.mark.parametrize("growth", [0, 0.3])
+def test_performance_that_moves_within_the_reference_is_named(growth):
+    table = inputs(batches=12)
+    error = np.random.default_rng(1).normal(size=len(table)) * (1 + growth * table.lot)
+    notes = drift(table.assign(y_true=table.x, y_pred=table.x + error))["notes"]
+    assert any("rmse already ranged" in note for note in notes) is bool(growth)

@@ -33,6 +33,7 @@ def conclude(
     on_inputs = {name: run_monitor(name, inputs, options, alpha) for name in names}
     moves = explaining.onsets(on_inputs[options.monitor])
     notes = [
+        *explaining.broken_notes(inputs, columns),
         *explaining.dependence_notes(moves, inputs, columns),
         *explaining.creep_notes(moves, inputs, columns),
         *explaining.restless_notes(inputs, columns),
@@ -54,15 +55,13 @@ def conclude(
         falls = [explaining.fall(onset, scoring, whole, measured, labels) for onset in drops]
         subjects = [f"{scoring.primary} of {group_text(key)}" for key in scoring.keys]
         notes += explaining.dependence_notes(drops, evidence, subjects)
+        notes += explaining.unsteady_notes(usual[:, 0], scoring.primary)
 
     outcomes = {
         name: _outcome(name, on_inputs[name], on_performance[name], labels) for name in names
     }
     levels = [_levels(alarms[options.monitor]) for alarms in (on_inputs, on_performance)]
     batches = [_batch(*each) for each in zip(watched, summaries, *levels, strict=True)]
-    stopped = labels_stopped_after(batches, options)
-    if stopped is not None:
-        notes.append(f"Performance is unknown after batch {stopped}, for want of labels.")
     result = Drift(
         first_alarm=outcomes[options.monitor].first_alarm,
         first_performance_alarm=outcomes[options.monitor].first_performance_alarm,
@@ -77,7 +76,7 @@ def conclude(
         primary=scoring.primary if scoring else None,
         scales=scoring.scales if scoring else {},
         monitors=list(outcomes.values()),
-        labels_stopped_after=stopped,
+        labels_stopped_after=labels_stopped_after(batches, options),
     )
     return result, notes
 
@@ -93,6 +92,7 @@ def _input_evidence(
         batches=replace(reference, value=value, rows=rows, row_variance=row_variance),
         p_values=unpacked([summary.p_values for summary in summaries], len(streams.columns)),
         bounds=streams.bounds,
+        broken=streams.broken(summarised.reference.natural, natural, rows),
     )
     return evidence, natural
 
@@ -107,6 +107,7 @@ def _performance_evidence(usual: Floats, measured: Floats, scoring: Scoring) -> 
         batches=batches,
         p_values=z_tests(reference, batches),
         bounds=np.arange(len(scoring.keys) + 1),
+        broken=np.zeros(batches.value.shape, dtype=bool),
     )
 
 

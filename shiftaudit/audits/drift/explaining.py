@@ -13,6 +13,7 @@ from shiftaudit.audits.streams.inputs import Stream
 from shiftaudit.audits.streams.performance import pooled_metric
 from shiftaudit.metrics.measured import plain
 from shiftaudit.results.drift import Change, Fall, MovedColumn
+from shiftaudit.results.wording import number
 from shiftaudit.runtime.arrays import Floats
 from shiftaudit.runtime.errors import listing
 from shiftaudit.stats.sequential.readings import Alarms, Readings, pooled
@@ -22,7 +23,9 @@ _MOST_CHANGES = 3
 _MOST_CATEGORIES = 5
 #: A column whose reference batches differ by more standard deviations than this is hard to watch.
 _RESTLESS = 0.5
-_ENOUGH_ROWS = 30
+_FEW, _ENOUGH_ROWS = 10, 30
+#: The reference's scores are unsteady if two differ, beyond chance, by this many row deviations.
+_UNSTEADY = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,7 +126,7 @@ def dependence_notes(found: Sequence[Onset], evidence: Evidence, names: Sequence
     by_lag: dict[int, list[str]] = {}
     for onset in found:
         values = evidence.before(onset.start).value[:, evidence.bounds[onset.subject]]
-        if rhythm := find_rhythm(values):
+        if not evidence.broken[onset.first, onset.subject] and (rhythm := find_rhythm(values)):
             by_lag.setdefault(rhythm.lag, []).append(names[onset.subject])
     notes = []
     if wandering := by_lag.pop(1, None):
@@ -154,6 +157,30 @@ def restless_notes(evidence: Evidence, columns: Sequence[str]) -> list[str]:
         f"Within the reference, {listing(names)} already moved by over {_RESTLESS} standard "
         "deviations between batches, so only larger changes there raise an alarm."
     ]
+
+
+def unsteady_notes(reference: Floats, metric: str) -> list[str]:
+    """From the metric, its rows and its standard error in each part of the reference."""
+    value, rows, se = reference[np.isfinite(reference).all(axis=1) & (reference[:, 1] >= _FEW)].T
+    if len(value) < 2:
+        return []
+    apart = (value - 2 * se).max() - (value + 2 * se).min()
+    if apart <= _UNSTEADY * np.sqrt(np.mean(se**2 * rows)):
+        return []
+    return [
+        f"Within the reference, {metric} already ranged from {number(value.min())} to "
+        f"{number(value.max())}, so only a larger fall raises an alarm. If some of that was not "
+        "normal, choose a reference without it: --reference-batches or --reference."
+    ]
+
+
+def broken_notes(evidence: Evidence, columns: Sequence[str]) -> list[str]:
+    names = [columns[index] for index in np.flatnonzero(evidence.broken.any(axis=0))]
+    note = (
+        f"Stuck at one value, or far outside the reference's range: {listing(names)}. "
+        "If that is a code for a missing value, name it with --na."
+    )
+    return [note] if names else []
 
 
 def creep_notes(found: Sequence[Onset], evidence: Evidence, columns: Sequence[str]) -> list[str]:

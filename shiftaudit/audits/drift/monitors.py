@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from shiftaudit.options.drift import DEFAULT_IN_A_ROW, DriftOptions
-from shiftaudit.runtime.arrays import Floats, Ints
+from shiftaudit.runtime.arrays import Bools, Floats, Ints
 from shiftaudit.stats.sequential.cusum import Cusum
 from shiftaudit.stats.sequential.readings import Alarms, Readings
 from shiftaudit.stats.sequential.repeated import repeat_tests
@@ -22,6 +22,8 @@ class Evidence:
     p_values: Floats
     #: Where each subject's streams begin, and the last one's end.
     bounds: Ints
+    #: By batch and subject, where a sensor has plainly broken.
+    broken: Bools
 
     def before(self, batch: int) -> Readings:
         return self.reference.then(self.batches.take(slice(batch)))
@@ -33,7 +35,12 @@ def run_monitor(name: str, evidence: Evidence, options: DriftOptions, alpha: flo
         monitor = Cusum(
             evidence.reference, alpha=alpha, horizon=options.horizon, min_change=options.min_change
         )
-        return _strongest(monitor.watch(evidence.batches), evidence.bounds)
+        alarms = _strongest(monitor.watch(evidence.batches), evidence.bounds)
+        sudden = evidence.broken & ~alarms.raised
+        return Alarms(
+            level=np.where(sudden, 1.0, alarms.level),
+            start=np.where(sudden, np.arange(len(sudden))[:, None], alarms.start),
+        )
     if name == "bonferroni":
         return repeat_tests(evidence.p_values, alpha=alpha / options.horizon)
     in_a_row = (options.in_a_row or DEFAULT_IN_A_ROW) if name == "in-a-row" else 1

@@ -1,6 +1,5 @@
 """The streams that follow a table's columns: location, spread, categories and missingness."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -10,8 +9,9 @@ import numpy as np
 
 from shiftaudit.models.features import MISSING, Feature, Features
 from shiftaudit.results.drift import Aspect
-from shiftaudit.runtime.arrays import Floats, Ints
+from shiftaudit.runtime.arrays import Bools, Floats, Ints, ratio
 from shiftaudit.runtime.parallel import Workers
+from shiftaudit.stats.sequential.breakdowns import hold_one_value, stuck_batches, wild_batches
 from shiftaudit.stats.sequential.readings import Readings
 from shiftaudit.stats.sequential.streams import RankScale, read_shares
 from shiftaudit.stats.twosample import homogeneity_test, ks_test, share_test
@@ -19,6 +19,8 @@ from shiftaudit.stats.twosample import homogeneity_test, ks_test, share_test
 #: More categories than this share streams. Picking the commonest would bias their shares.
 _MOST_CATEGORIES = 30
 _NAMED_NEW_CATEGORIES = 3
+#: Batches are summed up together in runs of about this many rows, which stay in cache.
+_RUN_ROWS = 2**15
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +71,20 @@ class InputStreams:
             new=new,
         )
 
+    def broken(self, usual: Floats, natural: Floats, rows: Floats) -> Bools:
+        """By batch and column, whether a number is wild or stuck.
+
+        `usual` and `natural` are the streams in their own units, of the reference and the batches.
+        """
+        found = np.zeros((len(rows), len(self.columns)), dtype=bool)
+        for column, (reader, at) in enumerate(zip(self._readers, self.bounds, strict=False)):
+            if isinstance(reader, _Numbers) and len(reader.sorted):
+                batches = reader.sorted, natural[:, at], natural[:, at + 1], rows[:, at]
+                found[:, column] = wild_batches(*batches)
+                if not hold_one_value(usual[:, at], usual[:, at + 1]).any():
+                    found[:, column] |= stuck_batches(*batches)
+        return found
+
 
 def _flattened(features: Features) -> Iterator[Feature]:
     for feature in features:
@@ -85,46 +101,57 @@ def _reader(reference: Feature) -> "_Numbers | _Categories":
 
 class _Numbers:
     def __init__(self, reference: Feature) -> None:
-        self._sorted = _sorted_present(reference.values)
-        self._missing = len(reference.values) - len(self._sorted), len(reference.values)
-        self._scale = RankScale(self._sorted) if len(self._sorted) else None
+        [self.sorted], _ = _sorted_batches(reference.values, np.array([0, len(reference.values)]))
+        self._missing = len(reference.values) - len(self.sorted), len(reference.values)
+        self._scale = RankScale(self.sorted) if len(self.sorted) else None
         aspects: Sequence[Aspect] = ("mean", "spread", "missing") if self._scale else ("missing",)
         self.streams = [Stream(reference.name, aspect) for aspect in aspects]
 
     def read(self, feature: Feature, bounds: Ints, with_tests: bool) -> Observed:
-        batches = [_sorted_present(feature.values[a:b]) for a, b in pairwise(bounds.tolist())]
+        batches, moments = _sorted_batches(feature.values, bounds)
         rows = np.diff(bounds)
         missing = rows - np.array([len(batch) for batch in batches], dtype=int)
         readings = read_shares(missing[:, None], rows)
         natural = readings.value
         if self._scale:
             readings = Readings.side_by_side([self._scale.read(batches), readings])
-            with np.errstate(over="ignore", invalid="ignore"):
-                moments = np.array([_mean_and_spread(batch) for batch in batches]).reshape(-1, 2)
             natural = np.hstack([moments, natural])
         p_values = np.full((len(batches), 1), np.nan)
         if with_tests:
             p_values[:, 0] = [
                 _with_missing(
-                    ks_test(self._sorted, batch).p_value, self._missing, (int(absent), int(size))
+                    ks_test(self.sorted, batch).p_value, self._missing, (int(absent), int(size))
                 )
                 for batch, absent, size in zip(batches, missing, rows, strict=True)
             ]
         return Observed(readings=readings, natural=natural, p_values=p_values, new=[])
 
 
-def _sorted_present(values: Floats) -> Floats:
-    ordered = np.sort(values)
-    return ordered[: ordered.searchsorted(np.nan)]
+def _sorted_batches(values: Floats, bounds: Ints) -> tuple[list[Floats], Floats]:
+    """Each batch's values in order and without NaN, and their mean and standard deviation."""
+    batches, moments = [], [np.empty((0, 2))]
+    firsts = np.flatnonzero(np.diff(bounds[:-1] // _RUN_ROWS, prepend=-1)).tolist()
+    for first, end in pairwise([*firsts, len(bounds) - 1]):
+        run, ends = values[bounds[first] : bounds[end]], bounds[first : end + 1] - bounds[first]
+        missing = np.flatnonzero(np.isnan(run))
+        run = np.delete(run, missing) if len(missing) else run.copy()
+        ends -= missing.searchsorted(ends)
+        for start, stop in pairwise(ends.tolist()):
+            batches.append(run[start:stop])
+            batches[-1].sort()
+        moments.append(_moments(run, ends))
+    return batches, np.concatenate(moments)
 
 
-def _mean_and_spread(values: Floats) -> tuple[float, float]:
-    if len(values) < 2:
-        return (values[0] if len(values) else np.nan), np.nan
-    mean = np.add.reduce(values) / len(values)
-    centred = values - mean
-    centred *= centred
-    return mean, math.sqrt(np.add.reduce(centred) / (len(values) - 1))
+def _moments(values: Floats, bounds: Ints) -> Floats:
+    rows, moments = np.diff(bounds), np.full((len(bounds) - 1, 2), np.nan)
+    filled = rows > 0
+    starts, rows = bounds[:-1][filled], rows[filled]
+    moments[filled, 0] = mean = np.add.reduceat(values, starts) / rows
+    squares = values - mean.repeat(rows)
+    squares *= squares
+    moments[filled, 1] = np.sqrt(ratio(np.add.reduceat(squares, starts), rows - 1))
+    return moments
 
 
 def _with_missing(p_value: float, reference: tuple[int, int], batch: tuple[int, int]) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
@@ -15,6 +16,8 @@ _QUANTILES = 64
 _FLOAT32_ROUNDING = 2.0**-24
 #: Enough, in simulation, for errors as heavy-tailed as Student's t with 3 degrees of freedom.
 _OUTLIER_DISCOUNT = 4
+#: Columns without ties all have the same ranks.
+_normal_quantile = lru_cache(4096)(NormalDist().inv_cdf)
 
 
 class RankScale:
@@ -32,10 +35,12 @@ class RankScale:
         gaps = np.diff(edges, prepend=-np.inf, append=np.inf)
         # Saving a column as float32 must not move a tied value out of its cell.
         blur = np.minimum(np.abs(edges) * _FLOAT32_ROUNDING, np.minimum(gaps[:-1], gaps[1:]) / 4)
-        self._cuts = np.column_stack([edges - blur, np.nextafter(edges + blur, np.inf)]).ravel()
+        cuts = np.column_stack([edges - blur, np.nextafter(edges + blur, np.inf)])
+        # No value sorts before the first cut, and every value before the last.
+        self._cuts = np.concatenate([[-np.inf], cuts.ravel(), [np.nan]])
         counts = self._count([reference])[0]
         midranks = (counts.cumsum() - counts / 2 + 0.5) / (size + 1)
-        self._scores = np.array([NormalDist().inv_cdf(rank) for rank in midranks])
+        self._scores = np.array(list(map(_normal_quantile, midranks.tolist())))
 
         shares = counts / size
         distances = np.abs(self._scores[:, None] - self._scores) @ shares
@@ -66,11 +71,8 @@ class RankScale:
         )
 
     def _count(self, batches: Sequence[Floats]) -> Ints:
-        below = np.zeros((len(batches), len(self._cuts) + 2), dtype=np.int64)
-        for row, batch in zip(below, batches, strict=True):
-            row[1:-1] = batch.searchsorted(self._cuts)
-            row[-1] = len(batch)
-        return np.diff(below)
+        below = np.array([batch.searchsorted(self._cuts) for batch in batches], dtype=np.int64)
+        return np.diff(below.reshape(-1, len(self._cuts)))
 
 
 def read_shares(hits: Ints, rows: Ints) -> Readings:
