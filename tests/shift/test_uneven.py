@@ -72,3 +72,9 @@ def test_the_reference_of_a_split_is_the_earlier_side(column, current, reference
 def test_a_bad_cell_in_one_of_two_frames_is_placed():
     with pytest.raises(InputError, match=r"row 1 \(current\)"):
         shiftaudit.shift(normal(0), normal(1).assign(a=np.inf))
+
+
+@pytest.mark.parametrize("audit", [shiftaudit.shift, shiftaudit.ood])
+def test_a_column_that_only_the_reference_has_may_be_the_label(audit):
+    with pytest.raises(shiftaudit.InputError, match=r"'income'\. If that is the label"):
+        audit(normal(0).assign(income=np.arange(400) % 2), normal(1))

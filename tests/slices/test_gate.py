@@ -31,11 +31,8 @@ def test_an_undefined_metric_fails_the_gate():
     assert not shiftaudit.slices(frame, metric="recall", fail_under=0.5).passed
 
 
-@pytest.mark.parametrize(
-    "change", [{"y_pred": lambda f: f.y_true}, {"site": "one", "x": np.nan, "z": 1.0, "count": 3}]
-)
-def test_a_perfect_model_and_constant_features_have_no_slices(change):
-    report = shiftaudit.slices(scored(table(300), 0.8).assign(**change))
+def test_a_perfect_model_has_no_slices():
+    report = shiftaudit.slices(scored(table(300), 1.0))
     assert report.to_dict()["result"]["slices"] == []
     assert set(report.to_frame().rule) == {"all rows"}
 

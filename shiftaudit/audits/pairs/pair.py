@@ -193,6 +193,11 @@ def read_pair(
     reasons |= {c: why for c, why in ((split, "the split"), (embedding, "the embedding")) if c}
     needed = model.columns if model else None
     chosen = choose_features(source, tables.reference, options, reasons, needed, required=False)
+    if not roles.label and (absent := [n for n in chosen.names if n not in other.names]):
+        raise InputError(
+            f"{tables.current.name} has no column {listing(absent)}. If that is the label, name "
+            "it with --label. If it is a feature, add it, or leave it out with --exclude."
+        )
     features = in_one_precision(read_aligned(tables, chosen.names)) if chosen.names else None
     unexplained = {c: why for c, why in chosen.left_out.items() if c not in reasons}
     notes = [*source.notes, *other.notes, *replace(chosen, left_out=unexplained).notes]
