@@ -23,7 +23,8 @@ MOST_TREE_COLUMNS = 32
 #: In standard deviations. Unbounded, one wild value would decide every square and product.
 WIDEST = 5
 LARGEST_LOG_RATIO = 12
-BLOCK_CELLS = 4_000_000
+#: Rows are judged in blocks, which bound memory and still repay the cost of each column's calls.
+BLOCK_CELLS, FEWEST_BLOCK_ROWS = 1_000_000, 4_000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -92,8 +93,9 @@ class _Terms:
         return cls(linear, products, np.argsort(-promise, kind="stable")[:MOST_TREE_COLUMNS])
 
     def design(self, matrix: Floats) -> Floats:
-        left, right = self.products.T
-        return np.hstack([matrix[:, self.linear], matrix[:, left] * matrix[:, right]])
+        design = matrix.T[np.append(self.linear, self.products[:, 0])]
+        design[len(self.linear) :] *= matrix.T[self.products[:, 1]]
+        return design.T
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -108,16 +110,17 @@ class _Member:
     #: The log odds that the trees learn from the sides' sizes alone.
     prior: float
 
-    def opinions(self, features: Features) -> Floats:
-        """Rows x 2: the log ratio by the logistic model, and by the trees."""
-        found = np.empty((features.rows, 2))
-        step = BLOCK_CELLS // len(self.preprocessor.sources)
-        for start in range(0, features.rows, step):
-            rows = slice(start, start + step)
-            matrix = self.preprocessor.transform(self.encoder.expand(features.take(rows)))
-            found[rows, 1] = self.trees.decision_function(matrix[:, self.terms.for_trees])
+    def opinions(self, features: Features, rows: Ints | None = None) -> Floats:
+        """For these rows or all, x 2: the log ratio by the logistic model, and by the trees."""
+        found = np.empty((features.rows if rows is None else len(rows), 2))
+        step = max(FEWEST_BLOCK_ROWS, BLOCK_CELLS // len(self.preprocessor.sources))
+        for start in range(0, len(found), step):
+            block = slice(start, start + step)
+            taken = features.take(block if rows is None else rows[block])
+            matrix = self.preprocessor.transform(self.encoder.expand(taken))
+            found[block, 1] = self.trees.decision_function(matrix[:, self.terms.for_trees])
             design = self.terms.design(matrix.clip(-WIDEST, WIDEST, out=matrix))
-            found[rows, 0] = linear_scores(design, self.coefficients)[0]
+            found[block, 0] = linear_scores(design, self.coefficients)[0]
         found[:, 1] -= self.prior
         return found.clip(-LARGEST_LOG_RATIO, LARGEST_LOG_RATIO)
 
@@ -150,12 +153,12 @@ class DomainClassifier:
         return cls(tuple(member for member, _ in fitted), blend, linear_scores(opinions, blend)[0])
 
     def log_ratios(self, features: Features, folds: Ints, workers: Workers) -> Floats:
-        """Each row's log ratio, by the member that has not seen its fold."""
-        found = np.empty(features.rows)
+        """Each row's log ratio, by the member that has not seen its fold; NaN for fold -1."""
+        found = np.full(features.rows, np.nan)
 
         def judge(fold: int) -> None:
-            rows = folds == fold
-            opinions = self.members[fold].opinions(features.take(rows))
+            rows = np.flatnonzero(folds == fold)
+            opinions = self.members[fold].opinions(features, rows)
             found[rows] = linear_scores(opinions, self.blend)[0]
 
         list(workers.map(judge, range(len(self.members))))
@@ -204,7 +207,7 @@ def _fit_member(
     coefficients = logistic(terms.design(bounded), sides.astype(int), weights)
     prior = float(np.log(sides.sum() / (~sides).sum()))
     member = _Member(encoder, preprocessor, terms, coefficients, trees, prior)
-    return member, member.opinions(features.take(folds == fold))
+    return member, member.opinions(features, np.flatnonzero(folds == fold))
 
 
 def _balancing(is_current: Bools) -> Floats:

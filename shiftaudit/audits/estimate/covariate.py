@@ -7,10 +7,10 @@ import numpy as np
 from shiftaudit.audits.pairs.answers import Answers, as_features
 from shiftaudit.audits.pairs.pair import Pair
 from shiftaudit.audits.pairs.precision import in_one_precision
-from shiftaudit.audits.pairs.sides import Sides
+from shiftaudit.audits.pairs.sides import Sides, take_rows
 from shiftaudit.audits.pairs.telling import affordable_rows, deal, fold_count, sample_rows
 from shiftaudit.models.domain import DomainClassifier
-from shiftaudit.models.features import Features, stack
+from shiftaudit.models.features import Features
 from shiftaudit.runtime.arrays import Bools, Floats
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.runtime.parallel import Workers
@@ -30,17 +30,16 @@ class Overlap:
 
 def find_overlap(pair: Pair, answers: Answers, workers: Workers) -> Overlap:
     """`pair` holds just the rows that `answers` has."""
-    features = stack(_inputs(pair, answers))
-    sample = sample_rows(pair, affordable_rows(features, MOST_TRAINING_ROWS))
-    folds = deal(pair, np.arange(features.rows), [1.0] * fold_count(len(sample)))
-    is_current = pair.is_current
+    inputs, is_current = _inputs(pair, answers), pair.is_current
+    sample = sample_rows(pair, affordable_rows(inputs.reference, MOST_TRAINING_ROWS))
+    folds = deal(pair, np.arange(len(is_current)), [1.0] * fold_count(len(sample)))
     classifier = DomainClassifier.fit(
-        features.take(sample), is_current[sample], folds[sample], workers
+        take_rows(inputs, sample), is_current[sample], folds[sample], workers
     )
-    log_ratios = np.empty(features.rows)
+    folds[sample] = -1
+    sides = zip(inputs, np.split(folds, [inputs.reference.rows]), strict=True)
+    log_ratios = np.concatenate([classifier.log_ratios(*side, workers) for side in sides])
     log_ratios[sample] = classifier.held_out
-    others = np.delete(np.arange(features.rows), sample)
-    log_ratios[others] = classifier.log_ratios(features.take(others), folds[others], workers)
     reference, current = log_ratios[~is_current], log_ratios[is_current]
     return Overlap(log_ratios, importance_weights(reference), unsupported_rows(reference, current))
 
