@@ -64,7 +64,7 @@ class Canvas:
         matrix = self._clean(copies)
         places = [names.index(name) for name in damaged]
         for place, values in zip(places, damaged.values(), strict=True):
-            matrix[place] = values.reshape(copies, -1)
+            matrix[place] = values
         matrix.flags.writeable = False
         yield Painted(columns, matrix.reshape(len(columns), -1))
         matrix.flags.writeable = True

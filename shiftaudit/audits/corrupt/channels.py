@@ -77,10 +77,11 @@ class Channel:
         low, high = np.fmin(self.extent.low, self.values), np.fmax(self.extent.high, self.values)
         return np.asarray(np.clip(damaged, low, high))
 
-    def pushed_outside(self, damaged: Array) -> int:
+    def pushed_outside(self, damaged: Array) -> list[int]:
+        """Of copies x rows: how many values in each copy have left the range."""
         assert self.extent is not None
         low, high = self.extent.low, self.extent.high
         outside = (damaged < low) | (damaged > high)
         if outside.any():
             outside &= (self.values >= low) & (self.values <= high)
-        return int(np.count_nonzero(outside))
+        return [int(np.count_nonzero(copy)) for copy in outside]

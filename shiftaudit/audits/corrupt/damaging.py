@@ -1,10 +1,12 @@
 """Damaged values for a trial's columns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
 
 from shiftaudit.audits.corrupt.corruptions.base import Conditions
 from shiftaudit.audits.corrupt.trials import Trial
-from shiftaudit.runtime.arrays import Array
+from shiftaudit.runtime.arrays import Array, Floats
 from shiftaudit.runtime.seeds import generator
 
 
@@ -30,9 +32,16 @@ def draw_damage(
     return damaged
 
 
-def share_outside(trial: Trial, damaged: dict[str, Array]) -> float | None:
+def bundled(copies: Sequence[Mapping[str, Array]]) -> dict[str, Array]:
+    """Each damaged column as copies x rows."""
+    if len(copies) == 1:
+        return {name: values[None] for name, values in copies[0].items()}
+    return {name: np.array([copy[name] for copy in copies]) for name in copies[0]}
+
+
+def shares_outside(trial: Trial, damaged: Mapping[str, Array], copies: int) -> Floats:
+    """Of each copy's numbers, those that the damage took out of the training range."""
     numeric = [channel for channel in trial.channels if channel.extent is not None]
-    if not numeric:
-        return None
-    pushed = sum(channel.pushed_outside(damaged[channel.feature.name]) for channel in numeric)
-    return pushed / sum(channel.values.size for channel in numeric)
+    pushed = [channel.pushed_outside(damaged[channel.feature.name]) for channel in numeric]
+    values = sum(channel.values.size for channel in numeric)
+    return np.sum(pushed, axis=0) / values if numeric else np.full(copies, np.nan)

@@ -60,21 +60,25 @@ class Subject:
         fitted, features = self.linear.reduced_to(names)
         return replace(self, fitted=fitted, features=features)
 
-    def answers(self, copies: Sequence[Mapping[str, Array]]) -> Output:
-        """For the copies one after another. Each holds new values for the same few columns."""
-        rows = self.features.rows
-        damaged = {name: _joined([copy[name] for copy in copies]) for name in copies[0]}
-        calls = self._calls(copies)
+    def answers(self, damaged: Mapping[str, Array], copies: int) -> Output:
+        """For the copies one after another. A few columns are `damaged`, as copies x rows."""
+        calls = self._calls(damaged, copies)
         if self.canvas is not None:
             # A pipeline that writes to its input fails here, and is given copies below.
-            with suppress(ModelError), self.canvas.painted(damaged, len(copies)) as painted:
-                return self._patched(len(copies), calls, painted.take)
+            with suppress(ModelError), self.canvas.painted(damaged, copies) as painted:
+                return self._patched(copies, calls, painted.take)
+        flat = {name: values.reshape(-1, *values.shape[2:]) for name, values in damaged.items()}
 
         def copied(places: Places) -> Features:
-            taken = self.features.take(_in_table(places, rows))
-            return taken.with_values({name: values[places] for name, values in damaged.items()})
+            rows = _in_table(places, self.features.rows)
+            return Features(
+                tuple(
+                    replace(c, values=flat[c.name][places] if c.name in flat else c.values[rows])
+                    for c in self.features
+                )
+            )
 
-        return self._patched(len(copies), calls, copied)
+        return self._patched(copies, calls, copied)
 
     def _patched(
         self, copies: int, calls: Sequence[Places], rows_at: Callable[[Places], Features]
@@ -92,12 +96,12 @@ class Subject:
                 proba[places] = output.pred[:, None] == np.arange(proba.shape[1])
         return Output(pred, proba)
 
-    def _calls(self, copies: Sequence[Mapping[str, Array]]) -> list[Places]:
-        rows, total = self.features.rows, self.features.rows * len(copies)
+    def _calls(self, damaged: Mapping[str, Array], copies: int) -> list[Places]:
+        rows, total = self.features.rows, self.features.rows * copies
         if self.rows_apart:
             width = sum(column.values.size for column in self.features) // rows
             step = max(_FEWEST_ROWS_A_CALL, _VALUES_A_CALL // width)
-            changed = _joined([self._changed(copy) for copy in copies])
+            changed = self._changed(damaged, copies)
             if np.count_nonzero(changed) <= _MOSTLY * total:
                 places = np.flatnonzero(changed)
                 return [places[start : start + step] for start in range(0, len(places), step)]
@@ -105,18 +109,14 @@ class Subject:
             step = rows
         return [slice(start, min(start + step, total)) for start in range(0, total, step)]
 
-    def _changed(self, copy: Mapping[str, Array]) -> Bools:
-        differs = np.zeros(self.features.rows, dtype=bool)
-        for column in self.features.select(list(copy)):
-            unequal = copy[column.name] != column.values
-            differs |= unequal if unequal.ndim == 1 else unequal.any(axis=1)
+    def _changed(self, damaged: Mapping[str, Array], copies: int) -> Bools:
+        differs = np.zeros((copies, self.features.rows), dtype=bool)
+        for column in self.features.select(list(damaged)):
+            unequal = damaged[column.name] != column.values
+            differs |= unequal if unequal.ndim == 2 else unequal.any(axis=2)
             if differs.all():
                 break
         return differs
-
-
-def _joined(parts: Sequence[Array]) -> Array:
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def _in_table(places: Places, rows: int) -> Places:
@@ -124,9 +124,9 @@ def _in_table(places: Places, rows: int) -> Places:
     if not isinstance(places, slice):
         return places % rows
     start, count = places.start % rows, places.stop - places.start
-    return (
-        slice(start, start + count) if start + count <= rows else (start + np.arange(count)) % rows
-    )
+    if start + count <= rows:
+        return slice(start, start + count)
+    return np.resize(np.roll(np.arange(rows), -start), count)
 
 
 def _answers_alike_out_of_context(fitted: Fitted, features: Features, whole: Output) -> bool:

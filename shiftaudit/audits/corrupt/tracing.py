@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from shiftaudit.audits.corrupt.corruptions.base import Conditions
-from shiftaudit.audits.corrupt.damaging import draw_damage, share_outside
+from shiftaudit.audits.corrupt.damaging import bundled, draw_damage, shares_outside
 from shiftaudit.audits.corrupt.losses import Yardstick
 from shiftaudit.audits.corrupt.scoring import Scorer
 from shiftaudit.audits.corrupt.subject import Subject
@@ -64,15 +64,15 @@ class Tracer:
         copies, together, size = self._copies(trial, repeats), self._together(trial), len(self.rows)
         parts, outside = [], []
         while bundle := list(islice(copies, together)):
-            count = len(bundle)
-            outside += [share_outside(trial, copy) for copy in bundle]
+            count, damaged = len(bundle), bundled(bundle)
+            outside.append(shares_outside(trial, damaged, count))
             rows = self.rows if count == 1 else self.rows.take(np.tile(np.arange(size), count))
-            rows = with_output(rows, subject.answers(bundle))
-            del bundle  # Else it would still be held while the next one is made.
+            rows = with_output(rows, subject.answers(damaged, count))
+            del bundle, damaged  # Else they would still be held while the next are made.
             sets = np.repeat(np.arange(count, dtype=np.int32), size)
             parts.append(self.scorer.measure(rows, sets, count))
-        draws = np.arange(len(outside)).reshape(repeats, -1)
-        shares = np.array(outside, dtype=float)[draws].mean(axis=0)
+        draws = np.arange(repeats * len(trial.strengths)).reshape(repeats, -1)
+        shares = np.concatenate(outside)[draws].mean(axis=0)
         points = self.scorer.points(parts, draws, trial.strengths)
         return [
             replace(self._steadied(point), outside=None if math.isnan(share) else share)
