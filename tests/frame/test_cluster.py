@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import sys
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +12,6 @@ import pandas as pd
 import pytest
 
 import shiftaudit
-from shiftaudit.runtime.parallel import Workers
 from shiftaudit.tables.readers import parquet
 
 distributed = pytest.importorskip("distributed")
@@ -50,27 +50,39 @@ def test_groups_tallies_parquet_parts_on_the_cluster(scheduler, parts):
 @pytest.mark.parametrize(
     ("command", "options"),
     [
+        ("groups", {"by": "device"}),
         ("compare", {"pred": ["y_pred", "y_score"], "by": "device"}),
         ("logo", {"target": "temperature", "model": "linear"}),
         ("corrupt", {"model": "linear", "corruption": ["noise", "missing"]}),
         ("train", {"by": "y_true", "method": ["erm", "reweight"], "epochs": 2, "repeats": 1}),
     ],
 )
-def test_the_numbers_are_those_of_a_local_run(scheduler, parts, command, options):
+def test_the_numbers_are_those_of_a_local_run_though_a_worker_is_killed(
+    scheduler, parts, tmp_path, command, options
+):
+    killed = tmp_path / "killed"
+
+    class Killer(distributed.WorkerPlugin):
+        """Kills the first worker that starts on its second piece of the work."""
+
+        started = 0
+
+        def transition(self, key, start, finish, **_):
+            self.started += finish == "executing" and "apply" in str(key)
+            if self.started == 2:
+                with suppress(FileExistsError):
+                    killed.touch(exist_ok=False)
+                    os.kill(os.getpid(), signal.SIGKILL)
+
     audit = partial(getattr(shiftaudit, command), parts, **options)
-    assert audit(scheduler=scheduler).to_dict() == audit().to_dict()
-
-
-def test_a_worker_killed_mid_run_loses_nothing(scheduler, tmp_path):
-    def square_or_die(number):
-        if number == 7 and not (tmp_path / "killed").exists():
-            (tmp_path / "killed").touch()
-            os.kill(os.getpid(), signal.SIGKILL)
-        return number**2
-
-    squares = list(Workers(scheduler=scheduler).map(square_or_die, range(30)))
-    assert (tmp_path / "killed").exists()
-    assert squares == [number**2 for number in range(30)]
+    with distributed.Client(scheduler, set_as_default=False) as client:
+        client.register_plugin(Killer(), name="killer")
+        remote = audit(scheduler=scheduler)
+        # So that the next run meets no worker that is half started.
+        client.wait_for_workers(2)
+        client.unregister_worker_plugin("killer")
+    assert killed.exists()
+    assert remote.to_dict() == audit().to_dict()
 
 
 def test_bad_input_met_on_a_worker_is_still_exit_2(scheduler, parts, cli):
