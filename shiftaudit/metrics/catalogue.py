@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from shiftaudit.metrics import counts, moments, terms
 from shiftaudit.metrics.estimate import Estimate
-from shiftaudit.metrics.ranking import Ranking
+from shiftaudit.metrics.ranks.placements import Statistic
 from shiftaudit.metrics.sampling import Sample
 from shiftaudit.metrics.tally import Terms
 from shiftaudit.results.scores import Direction, Scale
@@ -26,8 +26,7 @@ class Tallied:
 class Ranked:
     """A metric that needs the rows in order of score."""
 
-    estimate: Callable[[Ranking], Estimate]
-    with_precision: bool = False
+    statistic: Statistic
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,13 +84,13 @@ _METRICS = [
     _rate("fnr", _ERROR_RATE, counts.false_negative_rate),
     _rate("selection_rate", _scale("none", 0.0, 1.0), counts.selection_rate),
     _of_classes("mcc", _CLASSES, _CORRELATION, counts.matthews_correlation),
-    Metric("auc", _CLASSES, ["score"], _SHARE, Ranked(Ranking.auc)),
+    Metric("auc", _CLASSES, ["score"], _SHARE, Ranked("auc")),
     Metric(
         "average_precision",
         _CLASSES,
         ["score", "positive"],
         _SHARE,
-        Ranked(Ranking.average_precision, with_precision=True),
+        Ranked("average_precision"),
     ),
     _of_probabilities("log_loss", _CLASSES, _ERROR, Tallied(terms.log_loss, moments.mean_error)),
     _of_probabilities("brier", _BINARY, _ERROR_RATE, _BRIER),

@@ -1,8 +1,6 @@
 """The paired difference in any metric, from how far each row moves each model's estimate."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 
@@ -11,13 +9,11 @@ from shiftaudit.metrics.counts import ONE_CLASS
 from shiftaudit.metrics.estimate import Estimate, across_runs
 from shiftaudit.metrics.influences import influence_of, per_cell
 from shiftaudit.metrics.ledger import Ledger
-from shiftaudit.metrics.ordering import chunks
 from shiftaudit.metrics.pairs import joint_powers, own_part
-from shiftaudit.metrics.ranking import RankInfluence
+from shiftaudit.metrics.piles import Pile, Totals
 from shiftaudit.metrics.sampling import Sample, cluster_variance, effective_count, group_sums
 from shiftaudit.metrics.tally import Powers, Tally
-from shiftaudit.runtime.arrays import Array, Bools, Floats, Ints, ratio
-from shiftaudit.runtime.combinations import Cells
+from shiftaudit.runtime.arrays import Bools, Floats, ratio
 from shiftaudit.stats.intervals import Bounds
 from shiftaudit.stats.paired import PairedTest, paired_shares, paired_t, trials_behind
 
@@ -32,10 +28,6 @@ class Pairing:
     first: Ledger
     second: Ledger
     joint: Ledger
-
-    def renumbered(self, groups: Ints) -> Self:
-        ledgers = (self.first, self.second, self.joint)
-        return type(self)(*(Ledger.merged([each.renumbered(groups)]) for each in ledgers))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -71,7 +63,7 @@ def _contrast(pairing: Pairing, count: int, metric: Metric, runs: int, sign: int
     if isinstance(metric.method, Tallied):
         found = _of_tallies(pairing.joint.tallies[metric.method.terms], count * runs, metric, sign)
     else:
-        found = _of_ranks(pairing, count * runs, metric.method)
+        found = _of_ranks(pairing, count * runs, metric)
     if runs == 1:
         return found
     return _across_runs(found, pairing.joint.sizes(count * runs).reshape(count, runs) > 0)
@@ -156,52 +148,52 @@ def _of_counts(
     )
 
 
-def _of_ranks(pairing: Pairing, count: int, method: Ranked) -> Contrast:
+def _of_ranks(pairing: Pairing, count: int, metric: Metric) -> Contrast:
     """For AUC without weights or clusters, the variance is DeLong's."""
+    assert isinstance(metric.method, Ranked)
+    statistic = metric.method.statistic
     first, second = (
-        RankInfluence.of(ledger.ranked, count, on_precision=method.with_precision)
+        ledger.ranking_of(count, [metric], paired=True)
         for ledger in (pairing.first, pairing.second)
     )
-    by_class, by_cluster, unpaired = [], [], np.zeros(count)
-    for span, rows in chunks(pairing.first.ranked, max(2**15, 4 * count)):
-        weight = np.ones(len(rows)) if rows.weight is None else rows.weight
-        before, after = (each.at(span, rows.group) * weight for each in (first, second))
-        unpaired += group_sums(rows.group, before**2 + after**2, count)
+    by_class, by_cluster = Pile[Totals](), Pile[Totals]()
+    for rows, before, after in zip(
+        first.parts, first.influences(statistic), second.influences(statistic), strict=True
+    ):
+        group, weight, square_weight = rows.group[:], None, None
+        if rows.weight is not None:
+            weight = rows.weight[:]
+            before, after, square_weight = before * weight, after * weight, weight**2
         moved = after - before
-        by_class.append(_summed([rows.group, rows.truth], [moved**2, weight, weight**2]))
+        values = [moved**2, before**2 + after**2, weight, square_weight]
+        by_class.add(Totals.of([group, rows.truth[:]], values))
         if rows.cluster is not None:
-            by_cluster.append(_summed([rows.group, rows.cluster], [moved, weight]))
+            by_cluster.add(Totals.of([group, rows.cluster[:]], [moved, weight]))
 
-    group, truth, *sums = map(np.concatenate, zip(*by_class, strict=True))
-    group, _, squares, *weights = _summed([group, truth], sums)
-    sizes = effective_count(*weights)
+    classes = Totals.merged(by_class)
+    group, sizes = classes.keys[0], effective_count(*classes.sums[2:])
+    # Where a ranking has no fault, rounding must not pass for a variance.
+    squares, unpaired = (x * (x * sizes > (10 * _ROUNDING) ** 2) for x in classes.sums[:2])
     parts = squares * ratio(sizes, sizes - 1, 1)
     variance = group_sums(group, parts, count)
     df = ratio(variance**2, group_sums(group, parts**2 / np.maximum(sizes - 1, 1), count), np.inf)
     units = group_sums(group, sizes, count)
     if by_cluster:
-        *keys, moved, weight = map(np.concatenate, zip(*by_cluster, strict=True))
-        variance, units = cluster_variance(Cells(keys), moved, weight, count)
+        variance, units = cluster_variance(Totals.merged(by_cluster), count)
         df, sizes = np.minimum(df, np.round(units - 1, 6)), np.minimum(sizes, units[group])
     # A small class that is ranked without fault shows no variance. So each class gets an unseen
     # row, on which the models disagree as much as they do on the rest.
-    disagreement = np.minimum(ratio(group_sums(group, squares, count), unpaired, 1), 1)
+    disagreement = ratio(group_sums(group, squares, count), group_sums(group, unpaired, count), 1)
     present = group_sums(group, sizes > 0, count)
     unseen = ratio(4 * group_sums(group, (sizes > 0) / (sizes + 2) ** 2, count), present**2, 0)
-    value = _combined(first.value, second.value, -1)
+    value = _combined(first.value(statistic), second.value(statistic), -1)
     return Contrast(
         value=value,
         se=np.sqrt(variance),
         n_effective=units,
-        test=paired_t(value, np.sqrt(variance + unseen * disagreement), df),
+        test=paired_t(value, np.sqrt(variance + unseen * np.minimum(disagreement, 1)), df),
         reason=ONE_CLASS,
     )
-
-
-def _summed(keys: Sequence[Ints], values: Sequence[Floats]) -> list[Array]:
-    """The distinct keys, and then the totals of the values for each."""
-    cells = Cells(keys)
-    return [*cells.keys, *map(cells.sum, values)]
 
 
 def _across_runs(within: Contrast, present: Bools) -> Contrast:

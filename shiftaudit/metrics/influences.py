@@ -5,7 +5,6 @@ import numpy as np
 from shiftaudit.metrics.catalogue import Metric, Ranked
 from shiftaudit.metrics.estimate import Estimate, Influence
 from shiftaudit.metrics.ledger import Ledger
-from shiftaudit.metrics.ranking import RankInfluence
 from shiftaudit.metrics.sampling import Sample
 from shiftaudit.metrics.tally import Powers, Tally
 from shiftaudit.runtime.arrays import Bools, Floats, Ints
@@ -31,9 +30,8 @@ def row_influences(rows: Predictions, metric: Metric) -> tuple[Floats, Bools]:
     """Each row's influence on the overall score, and whether the metric counts the row at all."""
     group, method = np.zeros(len(rows), np.int8), metric.method
     if isinstance(method, Ranked):
-        ranked = Ledger.of(rows, group, [metric]).ranked
-        moved = RankInfluence.of(ranked, 1, on_precision=method.with_precision)
-        return moved.at(slice(None), group), np.ones(len(rows), bool)
+        ranking = Ledger.of(rows, group, [metric]).ranking_of(1, [metric], paired=True)
+        return np.concatenate(list(ranking.influences(method.statistic))), np.ones(len(rows), bool)
     terms = method.terms(rows)
     tally = Tally.of(terms, group, None, rows.weight)
     found, cell = method.estimate(Sample(tally, 1)), Cells([group, *terms.labels]).codes

@@ -1,6 +1,6 @@
 """All that some metrics need to know of some grouped rows, in a form that adds across chunks."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,11 +8,14 @@ import numpy as np
 
 from shiftaudit.metrics.catalogue import Metric, Ranked, Tallied
 from shiftaudit.metrics.estimate import Estimate
-from shiftaudit.metrics.ordering import RankedRows
-from shiftaudit.metrics.ranking import Ranking
+from shiftaudit.metrics.ranks.placements import Statistic, Wanted
+from shiftaudit.metrics.ranks.ranking import Ranking, rank
+from shiftaudit.metrics.ranks.rows import RankedRows
+from shiftaudit.metrics.ranks.shelf import narrowed
 from shiftaudit.metrics.sampling import Sample, group_sums
 from shiftaudit.metrics.tally import Tally, Terms
 from shiftaudit.runtime.arrays import Ints
+from shiftaudit.runtime.parallel import Workers
 from shiftaudit.tables.predictions import Predictions
 
 
@@ -26,6 +29,8 @@ class Ledger:
 
     tallies: Mapping[Callable[[Predictions], Terms], Tally]
     ranked: Sequence[RankedRows]
+    #: What was made of those rows, if they were ranked along with other ledgers' rows.
+    ranking: Ranking | None = None
 
     @classmethod
     def of(cls, rows: Predictions, group: Ints, metrics: Sequence[Metric]) -> Self:
@@ -35,16 +40,7 @@ class Ledger:
             terms: Tally.of(terms(rows), group, rows.cluster, rows.weight)
             for terms in wanted or [_rows_alone]
         }
-        if not any(isinstance(method, Ranked) for method in methods):
-            return cls(tallies, [])
-        kept = RankedRows(
-            score=rows.need("score"),
-            truth=_narrowed(rows.truth),
-            group=_narrowed(group),
-            weight=rows.weight,
-            cluster=rows.cluster,
-        )
-        return cls(tallies, [kept])
+        return cls(tallies, RankedRows.parts(rows, group) if _statistics(metrics) else [])
 
     @classmethod
     def merged(cls, ledgers: Sequence[Self]) -> Self:
@@ -64,43 +60,40 @@ class Ledger:
         def moved(cluster: Ints | None) -> Ints | None:
             return cluster if cluster is None or clusters is None else clusters[cluster]
 
-        narrow = _narrowed(groups)
-        unchanged = np.array_equal(groups, np.arange(len(groups)))
-
-        def regrouped(group: Ints) -> Ints:
-            if not narrow.any():
-                return np.broadcast_to(np.uint8(0), group.shape)
-            return group if unchanged else narrow.take(group)
-
         tallies = {
             terms: replace(tally, group=groups[tally.group], cluster=moved(tally.cluster))
             for terms, tally in self.tallies.items()
         }
-        ranked = [
-            replace(part, group=regrouped(part.group), cluster=moved(part.cluster))
-            for part in self.ranked
-        ]
-        return type(self)(tallies, ranked)
+        narrow = narrowed(groups)
+        return type(self)(tallies, [part.renumbered(narrow, clusters) for part in self.ranked])
 
     def sizes(self, count: int) -> Ints:
         """The number of rows in each group."""
         tally = next(iter(self.tallies.values()))
         return group_sums(tally.group, tally.rows, count).astype(np.int64)
 
+    def ranking_of(self, count: int, metrics: Sequence[Metric], *, paired: bool = False) -> Ranking:
+        """A ranking that is to be `paired` with another keeps each row's influence."""
+        if self.ranking:
+            return self.ranking
+        wanted = wanted_for(metrics, metrics if paired else ())
+        return rank([(self.ranked, count)], wanted, Workers(1))[0]
+
     def estimates(self, count: int, metrics: Sequence[Metric]) -> dict[str, Estimate]:
         ranking, estimates = None, {}
-        with_precision = any(
-            isinstance(metric.method, Ranked) and metric.method.with_precision for metric in metrics
-        )
         for metric in metrics:
             method = metric.method
             if isinstance(method, Tallied):
                 estimates[metric.name] = method.estimate(Sample(self.tallies[method.terms], count))
             else:
-                ranking = ranking or Ranking(self.ranked, count, with_precision=with_precision)
-                estimates[metric.name] = method.estimate(ranking)
+                ranking = ranking or self.ranking_of(count, metrics)
+                estimates[metric.name] = ranking.estimate(method.statistic)
         return estimates
 
 
-def _narrowed(codes: Ints) -> Ints:
-    return codes.astype(np.min_scalar_type(int(codes.max(initial=0))), copy=False)
+def wanted_for(metrics: Sequence[Metric], paired: Sequence[Metric]) -> Wanted:
+    return Wanted(_statistics(metrics), _statistics(paired))
+
+
+def _statistics(metrics: Iterable[Metric]) -> set[Statistic]:
+    return {metric.method.statistic for metric in metrics if isinstance(metric.method, Ranked)}

@@ -8,9 +8,9 @@ from operator import add
 import numpy as np
 
 from shiftaudit.metrics.estimate import Estimate, Influence, binomial_estimate
+from shiftaudit.metrics.piles import Totals
 from shiftaudit.metrics.tally import Powers, Tally
 from shiftaudit.runtime.arrays import Array, Floats, Ints, ratio
-from shiftaudit.runtime.combinations import Cells
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -69,8 +69,8 @@ class Sample:
         else:
             for powers, factor in terms.items():
                 sums += factor * tally.sums[powers]
-            clusters = Cells([tally.group, tally.cluster])
-            variance, units = cluster_variance(clusters, sums, weight, self.count)
+            clusters = Totals.of([tally.group, tally.cluster], [sums, weight])
+            variance, units = cluster_variance(clusters, self.count)
         return Spread(
             variance=variance,
             rows=rows,
@@ -93,13 +93,14 @@ def effective_count(weight: Floats, square_weight: Floats) -> Floats:
     return ratio(weight, square_weight, 0) * weight
 
 
-def cluster_variance(
-    clusters: Cells, influence: Floats, weight: Floats | None, count: int
-) -> tuple[Floats, Floats]:
-    """Each group's cluster-robust variance (CR2), and its effective number of clusters."""
-    group, cluster_weight = clusters.keys[0], clusters.sum(weight)
+def cluster_variance(clusters: Totals, count: int) -> tuple[Floats, Floats]:
+    """Each group's cluster-robust variance (CR2), and its effective number of clusters.
+
+    `clusters` holds the influence and the weight in each group and cluster.
+    """
+    group, (influence, cluster_weight) = clusters.keys[0], clusters.sums
     total = group_sums(group, cluster_weight, count)
     # A heavy cluster pulls the estimate to itself, which hides part of its deviation.
     unexplained = np.round(1 - ratio(cluster_weight, total[group], 0), 12)
-    variance = group_sums(group, ratio(clusters.sum(influence) ** 2, unexplained, 0), count)
+    variance = group_sums(group, ratio(influence**2, unexplained, 0), count)
     return variance, effective_count(total, group_sums(group, cluster_weight**2, count))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, zip_longest
 from operator import or_
 from typing import TypeAlias
 
@@ -15,7 +15,10 @@ from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.metrics.evaluator import TalliedGrouping
 from shiftaudit.metrics.ledger import Ledger
 from shiftaudit.metrics.pairs import pair_ledger
+from shiftaudit.metrics.piles import Pile
 from shiftaudit.metrics.plan import Plan
+from shiftaudit.metrics.ranks.rows import RankedRows
+from shiftaudit.metrics.ranks.shelf import Shelf
 from shiftaudit.metrics.rivals import agreed, read_together
 from shiftaudit.options.scoring import ScoreOptions
 from shiftaudit.runtime.arrays import Ints
@@ -89,7 +92,7 @@ class TalliedRival:
     plan: Plan
     groupings: Sequence[TalliedGrouping]
     #: For each grouping, its joint ledger with the first model.
-    joint: Sequence[Ledger]
+    joint: Sequence[TalliedGrouping]
 
 
 @dataclass(frozen=True, slots=True)
@@ -199,19 +202,10 @@ class Numbering(dict[Values, int]):
         return np.fromiter(map(self.__getitem__, values), np.int32, len(values))
 
 
-class _Pile(list[Ledger]):
-    """One ledger's chunks."""
-
-    def add(self, ledger: Ledger) -> None:
-        self.append(ledger)
-        # Merging only when the backlog has outgrown the total keeps the work linear.
-        if sum(each.cells for each in self[1:]) > max(2 * self[0].cells, 50_000):
-            self[:] = [Ledger.merged(self)]
-
-    def drain(self, groups: Ints, clusters: Ints) -> Ledger:
-        whole = Ledger.merged([ledger.renumbered(groups, clusters) for ledger in self])
-        self.clear()
-        return whole
+def _drained(pile: Pile[Ledger], groups: Ints, clusters: Ints) -> Ledger:
+    whole = Ledger.merged([ledger.renumbered(groups, clusters) for ledger in pile])
+    pile.clear()
+    return whole
 
 
 class _Sums:
@@ -219,8 +213,8 @@ class _Sums:
         self.surveys, self.kept = [Survey()] * len(job.models), 0
         self._error: InputError | None = None
         self._job, self._clusters, self._rows = job, Numbering(), RowCounts()
-        self._groups = [Numbering() for _ in job.groupings]
-        self._piles = [[_Pile() for _ in (*job.models, *job.rivals)] for _ in job.groupings]
+        self._groups, self._shelf = [Numbering() for _ in job.groupings], Shelf()
+        self._piles = [[Pile[Ledger]() for _ in (*job.models, *job.rivals)] for _ in job.groupings]
 
     def add(self, chunk: _Chunk) -> None:
         self.surveys = list(map(or_, self.surveys, chunk.surveys))
@@ -228,11 +222,15 @@ class _Sums:
         self._error = self._error or chunk.error
         self._rows.add(chunk.rows)
         clusters = self._clusters.of(chunk.clusters)
+        shelved: dict[int, list[RankedRows]] = {}
         for index, (values, ledgers) in enumerate(() if self._error else chunk.groupings):
             groups = self._groups[index].of(values)
             refuse_too_many(self._job.groupings[index], len(self._groups[index]))
-            for pile, ledger in zip(self._piles[index], ledgers, strict=True):
-                pile.add(ledger.renumbered(groups, clusters))
+            for model, (pile, ledger) in enumerate(zip(self._piles[index], ledgers, strict=True)):
+                own = ledger.renumbered(groups, clusters)
+                alike = zip_longest(own.ranked, shelved.get(model, ()))
+                shelved[model] = [part.shelved(self._shelf, like) for part, like in alike]
+                pile.add(replace(own, ranked=shelved[model]))
 
     def finish(self, plans: Sequence[Plan]) -> TalliedTable:
         job, rows = self._job, self._rows
@@ -251,11 +249,11 @@ class _Sums:
                 names, run = settle([job.roles.run], [each[width:] for each in raw], {})
                 runs = len(names)
                 number = number.astype(np.intp) * runs + run
-            ledgers = [pile.drain(number, clusters) for pile in piles]
+            ledgers = [_drained(pile, number, clusters) for pile in piles]
             by_grouping.append([TalliedGrouping(columns, values, each) for each in ledgers])
         first, *rest = zip(*by_grouping, strict=True)
         rivals = [
-            TalliedRival(plan, own, [grouping.ledger for grouping in joint])
+            TalliedRival(plan, own, joint)
             for plan, own, joint in zip(plans[1:], rest, rest[len(job.rivals) :], strict=False)
         ]
         return TalliedTable(plans[0], first, runs, rows, rivals)

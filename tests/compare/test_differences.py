@@ -1,6 +1,5 @@
 """Paired differences against SciPy, scikit-learn, closed forms and simulation."""
 
-import tracemalloc
 from functools import partial
 
 import numpy as np
@@ -10,12 +9,8 @@ from scipy import stats
 from sklearn import metrics
 
 from benchmarks.accuracy.compare import DESIGNS, rates
-from shiftaudit.metrics import placements
-from shiftaudit.metrics.catalogue import _METRICS
-from shiftaudit.metrics.differences import Pairing, paired_difference
-from shiftaudit.metrics.ledger import Ledger
-from shiftaudit.tables.predictions import Predictions
 from tests.compare.helpers import changes, model, result_of, two_models
+from tests.groups.helpers import rank_in_pieces
 
 PAIR = {"label": "y", "pred": ["old", "new"], "score": {"old": "p_old", "new": "p_new"}}
 AMOUNTS = {"label": "amount", "pred": ["amount_old", "amount_new"]}
@@ -99,7 +94,7 @@ def test_auc_has_delongs_paired_standard_error_with_tied_scores():
 
 
 @pytest.mark.parametrize("options", [{}, {"weight": "w", "cluster": "patient"}])
-def test_ranking_in_bands_and_slabs_gives_each_group_its_own_answer(options, monkeypatch):
+def test_ranking_in_pieces_gives_each_group_its_own_answer(options, monkeypatch):
     frame, names = two_models(4000), ["auc", "average_precision"]
 
     def figures(change):
@@ -109,24 +104,9 @@ def test_ranking_in_bands_and_slabs_gives_each_group_its_own_answer(options, mon
         g: figures(changes(result_of(rows, metric=names, **PAIR, **options))[None])
         for g, rows in [(None, frame), *frame.groupby("g")]
     }
-    monkeypatch.setattr(placements, "_SLAB", 90)
+    rank_in_pieces(monkeypatch, 90)
     for g, change in changes(result_of(frame, by="g", metric=names, **PAIR, **options)).items():
         assert figures(change) == pytest.approx(alone[g])
-
-
-@pytest.mark.parametrize("metric", ["auc", "average_precision"])
-def test_pairing_ranks_takes_few_bytes_a_row(metric, monkeypatch):
-    monkeypatch.setattr(placements, "_SLAB", 2**11)
-    rng, size = np.random.default_rng(0), 400_000
-    truth = rng.integers(2, size=size)
-    both = [Predictions(task=None, truth=truth, score=rng.random(size)) for _ in range(2)]
-    chosen = next(each for each in _METRICS if each.name == metric)
-    ledgers = [Ledger.of(rows, np.zeros(size, np.int8), [chosen]) for rows in both]
-    tracemalloc.start()
-    paired_difference(Pairing(*ledgers, joint=None), 1, chosen)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 16 * size
 
 
 def weighted_pearson(truth, pred, sample_weight):

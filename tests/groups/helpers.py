@@ -1,5 +1,7 @@
 from pathlib import Path
 
+from shiftaudit.metrics.ranks import ordering, rows, shelf
+
 
 def write_csv(name="t.csv", **columns):
     """Each column is its cells joined by commas: `write_csv(y="0,1", g="a,")`."""
@@ -23,3 +25,12 @@ def by_group(report, metric=None):
         "/".join(map(str, group.key.values())): group.metrics[metric or result.primary].value
         for group in result.groups
     }
+
+
+def rank_in_pieces(monkeypatch, band):
+    """Bands of so many rows, so that a small table crosses every boundary of the ranking code."""
+    monkeypatch.setattr(ordering, "_BAND_ROWS", band)
+    monkeypatch.setattr(ordering, "_STRIDE", max(1, band // 100))
+    monkeypatch.setattr(rows, "_PART_ROWS", 7 * band)
+    monkeypatch.setattr(shelf, "_BYTES_IN_MEMORY", 20 * band)
+    monkeypatch.setattr(shelf, "_ROWS_AT_A_TIME", 3 * band)

@@ -10,10 +10,9 @@ from sklearn import metrics as sk
 from sklearn.preprocessing import label_binarize
 
 import shiftaudit
-from shiftaudit.metrics import placements
 from shiftaudit.metrics.catalogue import NAMES
 from shiftaudit.tables.source import Source
-from tests.groups.helpers import by_group
+from tests.groups.helpers import by_group, rank_in_pieces
 
 CLASSES = ["ant", "bee", "cat"]
 PER_CLASS = [f"p_{name}" for name in CLASSES]
@@ -134,8 +133,7 @@ def test_every_metric_is_checked():
 def test_metrics_match_scikit_learn(maker, references, seed, monkeypatch):
     table, options = make(maker, seed)
     cut_into(monkeypatch, np.sort(np.random.default_rng(seed).integers(len(table), size=seed)))
-    # Small enough that these few rows cross every boundary of the ranking code.
-    monkeypatch.setattr(placements, "_SLAB", [37, 400, 5][seed % 3])
+    rank_in_pieces(monkeypatch, [37, 400, 15][seed % 3])
     cluster = {"cluster": "patient"} if seed in (2, 3) else {}
 
     report = shiftaudit.groups(table, by="g", metric=list(references), **options, **cluster)

@@ -8,10 +8,11 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from shiftaudit.audits.compare.changes import find_changes
+from shiftaudit.audits.compare.changes import Figures, find_changes
 from shiftaudit.audits.compare.entrants import Entrant, baseline_first, in_columns
 from shiftaudit.audits.compare.joining import from_files, from_rows
-from shiftaudit.metrics.evaluator import evaluate_tallies
+from shiftaudit.metrics.catalogue import Metric
+from shiftaudit.metrics.evaluator import evaluate_tallies, finished, with_overall, workers_for
 from shiftaudit.metrics.notes import grouped_notes, wrong_notes
 from shiftaudit.metrics.plan import Plan
 from shiftaudit.metrics.streaming import Job, TalliedTable, tally_source, tally_tables
@@ -40,13 +41,7 @@ def run(options: CompareOptions) -> Findings[Comparison]:
     tally = _tally_joined if options.with_ or options.model_column else _tally_columns
     found = tally(source, options, groupings)
     tallied, plan = found.table, found.table.plan
-    # Each thread would hold a sorted copy of the scores, beside those of all the models.
-    frugal = options.replace(jobs=1)
-    models = [
-        evaluate_tallies(own, plan.metrics, frugal, runs=tallied.runs)
-        for own in (tallied.groupings, *(rival.groupings for rival in tallied.rivals))
-    ]
-    changes = find_changes(tallied, found.job.paired(plan), models)
+    models, changes = _score(tallied, found.job.paired(plan), options)
 
     plans = [plan, *(rival.plan for rival in tallied.rivals)]
     notes = [*found.notes, *(note for each in plans for note in each.task.notes)]
@@ -60,6 +55,22 @@ def run(options: CompareOptions) -> Findings[Comparison]:
         inferred=_inferred(plans) | {"bin_edges": found.job.edges},
         notes=notes,
     )
+
+
+def _score(
+    tallied: TalliedTable, paired: Sequence[Metric], options: CompareOptions
+) -> tuple[list[Grouped], list[Changes]]:
+    """One rival at a time, so that only two models' rankings are ever kept."""
+    metrics, runs = tallied.plan.metrics, tallied.runs
+    first = finished(tallied.groupings, metrics, options, runs=runs, paired=paired)
+    models, figures = [evaluate_tallies(first, metrics, options, runs=runs)], []
+    for rival in tallied.rivals:
+        second = finished(rival.groupings, metrics, options, runs=runs, paired=paired)
+        models.append(evaluate_tallies(second, metrics, options, runs=runs))
+        sides = first, second, with_overall(rival.joint, runs)
+        figures.append(Figures.of(sides, paired, runs, workers_for(first, options)))
+        del second, sides
+    return models, find_changes(tallied.groupings, figures, paired, models)
 
 
 def _job(

@@ -8,12 +8,13 @@ import numpy as np
 
 from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.metrics.differences import Pairing, paired_difference
+from shiftaudit.metrics.evaluator import TalliedGrouping
 from shiftaudit.metrics.measured import plain
 from shiftaudit.metrics.pairs import fixed_and_broken
-from shiftaudit.metrics.streaming import TalliedRival, TalliedTable
 from shiftaudit.results.compare import Change, Changes, Difference
 from shiftaudit.results.scores import Grouped, Key, identity
 from shiftaudit.runtime.arrays import Bools, Floats, Ints
+from shiftaudit.runtime.parallel import Workers
 from shiftaudit.stats.intervals import TAIL
 from shiftaudit.stats.multiplicity import holm
 
@@ -22,7 +23,7 @@ _VALUE, _P_VALUE, _P_WORSE = map(_FIELDS.index, ("value", "p_value", "p_worse"))
 
 
 @dataclass(frozen=True, slots=True)
-class _Figures:
+class Figures:
     """One model's, for all the rows and then for each group of each grouping."""
 
     sizes: Ints
@@ -33,26 +34,32 @@ class _Figures:
     reasons: Sequence[str]
 
     @classmethod
-    def of(cls, tallied: TalliedTable, rival: TalliedRival, metrics: Sequence[Metric]) -> Self:
-        runs, sizes, counts, differences = tallied.runs, [], [], []
-        pairings = [
-            (Pairing(first.ledger, second.ledger, joint), len(first.values))
-            for first, second, joint in zip(
-                tallied.groupings, rival.groupings, rival.joint, strict=True
+    def of(
+        cls,
+        sides: Sequence[Sequence[TalliedGrouping]],
+        metrics: Sequence[Metric],
+        runs: int,
+        workers: Workers,
+    ) -> Self:
+        """`sides` are the first model's groupings, this one's and their joint ones."""
+
+        def of_grouping(own: Sequence[TalliedGrouping]) -> "Figures":
+            pairing, count = Pairing(*(each.ledger for each in own)), len(own[0].values)
+            sizes = pairing.joint.sizes(count * runs).reshape(count, runs).sum(axis=1)
+            rows = fixed_and_broken(pairing.joint, count * runs)
+            counts = None if rows is None else np.reshape(rows, (2, count, runs)).sum(axis=2)
+            found, reasons = zip(
+                *(_difference(pairing, count, m, runs) for m in metrics), strict=True
             )
-        ]
-        overall = pairings[0][0].renumbered(np.arange(pairings[0][1] * runs) % runs)
-        for pairing, count in [(overall, 1), *pairings]:
-            sizes.append(pairing.joint.sizes(count * runs).reshape(count, runs).sum(axis=1))
-            if rows := fixed_and_broken(pairing.joint, count * runs):
-                counts.append(np.reshape(rows, (2, count, runs)).sum(axis=2))
-            found = [_difference(pairing, count, metric, runs) for metric in metrics]
-            differences.append([figures for figures, _ in found])
+            return cls(sizes, counts, np.stack(found), reasons)
+
+        parts = list(workers.stream(of_grouping, zip(*sides, strict=True)))
+        counts = [part.counts for part in parts if part.counts is not None]
         return cls(
-            np.concatenate(sizes),
+            np.concatenate([part.sizes for part in parts]),
             np.hstack(counts) if counts else None,
-            np.concatenate(differences, axis=2),
-            [reason for _, reason in found],
+            np.concatenate([part.differences for part in parts], axis=2),
+            parts[0].reasons,
         )
 
 
@@ -71,12 +78,14 @@ def _difference(pairing: Pairing, count: int, metric: Metric, runs: int) -> tupl
 
 
 def find_changes(
-    tallied: TalliedTable, metrics: Sequence[Metric], models: Sequence[Grouped]
+    groupings: Sequence[TalliedGrouping],
+    figures: Sequence[Figures],
+    metrics: Sequence[Metric],
+    models: Sequence[Grouped],
 ) -> list[Changes]:
     """For each model but the first. A metric's tests, in all groups and models, are one family."""
     keys: list[Key] = [{}]
-    keys += [dict(zip(g.columns, v, strict=True)) for g in tallied.groupings for v in g.values]
-    figures = [_Figures.of(tallied, rival, metrics) for rival in tallied.rivals]
+    keys += [dict(zip(g.columns, v, strict=True)) for g in groupings for v in g.values]
     excluded = [[None, *_exclusions(model, keys[1:])] for model in models[1:]]
     tested = np.array([[why is None for why in own] for own in excluded])
     every = np.stack([each.differences for each in figures], axis=2)

@@ -3,7 +3,7 @@
 from itertools import chain
 
 from shiftaudit.audits.groups.mix import read_mix
-from shiftaudit.metrics.evaluator import evaluate_tallies
+from shiftaudit.metrics.evaluator import evaluate_tallies, finished
 from shiftaudit.metrics.notes import grouped_notes, wrong_notes
 from shiftaudit.metrics.plan import scored_roles
 from shiftaudit.metrics.streaming import Job, tally_source
@@ -31,7 +31,8 @@ def run(options: GroupsOptions) -> Findings[Grouped]:
 
     plan, rows = tallied.plan, tallied.rows
     mix, mix_notes = read_mix(options, tallied.groupings[0], edges)
-    result = evaluate_tallies(tallied.groupings, plan.metrics, options, runs=tallied.runs, mix=mix)
+    scored = finished(tallied.groupings, plan.metrics, options, runs=tallied.runs)
+    result = evaluate_tallies(scored, plan.metrics, options, runs=tallied.runs, mix=mix)
     notes = [*source.notes, *plan.task.notes, *grouped_notes(result, options), *mix_notes]
     notes += wrong_notes(rows.counted_wrong)
     if options.where and "--where" not in rows.left_out:
