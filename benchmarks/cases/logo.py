@@ -51,6 +51,13 @@ CASES = [
     case("20k rows, 1,000 features", 20_000, features=1000),
     case("20k rows, 100 classes", 20_000, classes=100, groups=5),
     Case(
+        "20k rows, 1,000 classes",
+        "logo",
+        [Dataset("logo-many-classes.parquet", 20_000, partial(readings, classes=1000, groups=5))],
+        {"target": "group", "task": "multiclass"},
+        size="large",
+    ),
+    Case(
         "200k rows, weights and clusters, HTML",
         "logo",
         [Dataset("logo-mixed.parquet", 200_000, weighted_and_clustered)],

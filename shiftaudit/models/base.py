@@ -29,7 +29,7 @@ class Target:
     clusters: Ints | None = None
     #: The code of each label that is not a class's own name, as when several count as positive.
     aliases: Mapping[str, int] = field(default_factory=dict)
-    #: False saves the second call that the user's model would need to give them.
+    #: False saves their memory, and the second call that the user's model would need.
     wants_proba: bool = True
 
     @property

@@ -177,15 +177,15 @@ def _reason_against(table: Table, column: str) -> str | None:
 
 
 def _reason_against_numbers(values: Floats, named_time: bool) -> str | None:
-    if named_time and (np.diff(values) >= 0).all():
+    if named_time and (values[1:] >= values[:-1]).all():
         return "a time"
     head = values[:1000]
     if (head != np.floor(head)).any() or len(np.unique(head)) < len(head):
         return None
-    if (np.diff(values) > 0).all():
+    if (values[1:] > values[:-1]).all():
         return "a row number"
     # Measurements drawn from so narrow a range would repeat, all but once in a thousand tables.
-    crowded = 14 * np.ptp(values) < len(values) ** 2
+    crowded = 14 * (float(values.max()) - float(values.min())) < len(values) ** 2
     if crowded and len(np.unique(values)) == len(values):
         return "all distinct, like an ID"
     return None

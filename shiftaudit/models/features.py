@@ -40,6 +40,9 @@ class Feature:
         absent = np.isnan(self.values)
         return np.asarray(absent.all(axis=1) if self.kind == "list" else absent)
 
+    def take(self, rows: Ints | Bools | slice) -> "Feature":
+        return replace(self, values=self.values[rows])
+
     def codes_in(self, levels: Sequence[str], unknown: int) -> Ints:
         """The codes into other `levels`. Missing stays `MISSING`."""
         place = {level: code for code, level in enumerate(levels)}
@@ -89,7 +92,7 @@ class Features:
     def take(self, rows: Ints | Bools | slice) -> "Features":
         if isinstance(rows, np.ndarray) and rows.dtype == bool:
             rows = np.flatnonzero(rows)
-        return Features(tuple(replace(column, values=column.values[rows]) for column in self))
+        return Features(tuple(column.take(rows) for column in self))
 
     def select(self, names: Sequence[str]) -> "Features":
         by_name = dict(zip(self.names, self, strict=True))
@@ -101,11 +104,15 @@ class Features:
             tuple(replace(c, values=values[c.name]) if c.name in values else c for c in self)
         )
 
+    def numeric_columns(self) -> list[Floats]:
+        """Each number, and each dimension of each list, in order."""
+        numeric = (column for column in self if column.kind != "category")
+        return [values for column in numeric for values in np.atleast_2d(column.values.T)]
+
     def numbers(self) -> Floats:
         """A new column-major matrix of the numbers and lists, in order."""
-        parts = [np.atleast_2d(column.values.T) for column in self if column.kind != "category"]
-        matrix = np.empty((sum(map(len, parts)), self.rows))
-        return (np.concatenate(parts, out=matrix) if parts else matrix).T
+        columns = self.numeric_columns()
+        return np.array(columns, dtype=float).reshape(len(columns), self.rows).T
 
     def empty_rows(self) -> Bools:
         """The rows in which every feature is missing."""

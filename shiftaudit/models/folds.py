@@ -1,7 +1,7 @@
 """Predictions for rows that the model was not fitted on."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,14 +22,16 @@ class _Refit:
     shortcut: Callable[[Ints], Output | None] | None
 
     def __call__(self, held: Ints) -> Output | ModelError:
-        if self.shortcut and (output := self.shortcut(held)):
-            return output
-        training = np.delete(np.arange(self.features.rows), held)
         try:
-            fitted = self.model.fit(self.features.take(training), self.target.take(training))
-            return fitted.predict(self.features.take(held))
+            output = (self.shortcut and self.shortcut(held)) or self._afresh(held)
         except ModelError as error:
             return error
+        return output if self.target.wants_proba else replace(output, proba=None)
+
+    def _afresh(self, held: Ints) -> Output:
+        training = np.delete(np.arange(self.features.rows), held)
+        fitted = self.model.fit(self.features.take(training), self.target.take(training))
+        return fitted.predict(self.features.take(held))
 
 
 def predict_held_out(

@@ -4,7 +4,7 @@ import numpy as np
 
 from shiftaudit.models.base import Target
 from shiftaudit.models.features import Feature, Features
-from shiftaudit.runtime.arrays import Array, Bools
+from shiftaudit.runtime.arrays import Array, Bools, Ints
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.runtime.seeds import generator
 from shiftaudit.tables.predictions import Predictions
@@ -20,13 +20,16 @@ EXACT = 1e-4
 FEWEST_SHARED_ROWS = 20
 
 
-def find_giveaways(features: Features, target: Target, seed: int) -> list[str]:
+def find_giveaways(
+    features: Features, target: Target, seed: int, among: Ints | None = None
+) -> list[str]:
     """Sorts the rows by each feature, and asks whether neighbours then have the same label.
 
     That finds a copy of the label, any function of it, and a column that is missing with it.
     """
     # Shuffled, so that the table's own order cannot put like labels side by side.
-    rows = generator(seed, "giveaways").permutation(features.rows)[:SAMPLE_ROWS]
+    rows = generator(seed, "giveaways").permutation(features.rows if among is None else among)
+    rows = rows[:SAMPLE_ROWS]
     _, codes, counts = np.unique(target.values[rows], return_inverse=True, return_counts=True)
     by_chance = 1 - float(np.square(counts / len(rows)).sum())
     if by_chance * len(rows) < FEWEST_DISAGREEMENTS:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from shiftaudit.models.base import Model, ModelError, Output, Target
 from shiftaudit.models.features import Features
+from shiftaudit.models.log_loss import linear_scores, probabilities
 from shiftaudit.models.preprocessing import Preprocessor
-from shiftaudit.models.solvers import linear_scores, logistic, probabilities, ridge
+from shiftaudit.models.solvers import logistic, ridge
 from shiftaudit.runtime.arrays import Floats, Ints
 
 

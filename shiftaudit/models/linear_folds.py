@@ -1,20 +1,30 @@
 """The linear model for many folds of one table, at little more than the cost of one fit.
 
 Whatever rows are held out, the matrix that `linear` would build is a linear map of one shared
-matrix: the numbers with 0 for missing, the one-hot levels, and a mark for each missing number.
+matrix: the scaled numbers with 0 for missing, the one-hot levels, and a mark for each missing one.
 The map comes from the training rows' medians, means and scales, and those from the table's sums
 less the held-out rows'. Ridge subtracts Gram matrices in the same way. Logistic regression starts
 from the fit on all rows, and runs to the training rows' own optimum.
 """
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from shiftaudit.models import solvers
 from shiftaudit.models.base import Output, Target
 from shiftaudit.models.features import Features
+from shiftaudit.models.guides import MOST_FOR_HESSIAN, RoughGuide, exact_guide
+from shiftaudit.models.lbfgs import Guide, minimise
+from shiftaudit.models.log_loss import (
+    hessian,
+    linear_scores,
+    loss_and_gradient,
+    penalised,
+    probabilities,
+    row_blocks,
+)
 from shiftaudit.models.preprocessing import MOST_LEVELS, Preprocessor, scale_factor
+from shiftaudit.models.solvers import logistic
 from shiftaudit.runtime.arrays import Floats, Ints
 
 #: A difference of sums that is a smaller share of them than this has lost too many digits.
@@ -31,20 +41,31 @@ def suits(features: Features) -> bool:
 class SharedMatrix:
     def __init__(self, features: Features) -> None:
         preprocessor = Preprocessor.fit(features, standardise=False)
-        matrix = preprocessor.transform(features)
-        self.numeric, self.width = len(preprocessor.mean), matrix.shape[1]
-        numbers = matrix[:, : self.numeric]
-        missing = np.isnan(numbers)
+        self.numeric, self.width = len(preprocessor.mean), len(preprocessor.sources)
         #: The numeric columns that have missing values, and each one's known values in order.
-        self.gappy = np.flatnonzero(missing.any(axis=0))
-        self.origin = np.array([_typical(column) for column in numbers.T])
-        numbers -= self.origin
-        self.known = [np.sort(numbers[~missing[:, at], at]) for at in self.gappy]
-        if len(self.gappy):
-            numbers[missing] = 0
-            matrix = np.concatenate([matrix.T, missing.T[self.gappy]]).T
-        self.matrix = matrix
-        self.sums, self.squares = self._moments(matrix)
+        self.gappy = np.flatnonzero([np.isnan(own.min()) for own in features.numeric_columns()])
+        self.known: list[Floats] = []
+        self.matrix = preprocessor.transform(features, spare_columns=len(self.gappy))
+        #: A number is held as `(number - origin) * unit`.
+        self.origin, self.unit = np.zeros(self.numeric), np.ones(self.numeric)
+        for at, values in enumerate(self.matrix.T[: self.numeric]):
+            self.origin[at] = origin = _typical(values)
+            values -= origin
+            missing = np.isnan(values)
+            values[missing] = 0
+            self.unit[at] = scale_factor(values.var(), values.mean() + origin, len(values))
+            values *= self.unit[at]
+            if missing.any():
+                self.matrix[:, self.width + len(self.known)] = missing
+                self.known.append(np.sort(values[~missing]))
+        self.sums, self.squares = self._moments(self.matrix)
+
+    def take(self, rows: Ints) -> Floats:
+        return self.matrix.T.take(rows, axis=1).T
+
+    def _factor(self, mean: Floats, variance: Floats, rows: int) -> Floats:
+        unit = self.unit
+        return scale_factor(variance / unit**2, mean / unit + self.origin, rows) / unit
 
     def _moments(self, block: Floats) -> tuple[Floats, Floats]:
         numbers = block[:, : self.numeric]
@@ -70,7 +91,7 @@ class SharedMatrix:
         if (variance * rows < CANCELLATION * np.maximum(self.squares, squares)).any():
             return None
         factor = np.ones(self.width + 1)
-        factor[: self.numeric] = scale_factor(variance, mean + self.origin, rows)
+        factor[: self.numeric] = self._factor(mean, variance, rows)
         mapping = np.zeros((self.matrix.shape[1] + 1, self.width + 1))
         mapping[: self.width] = np.diag(factor)[:-1]
         mapping[self.width + np.arange(len(medians)), self.gappy] = medians * factor[self.gappy]
@@ -88,7 +109,7 @@ class RidgeFolds:
         self.gram = _gram(self.shared.matrix, self.values, self.weights)
 
     def __call__(self, held: Ints) -> Output | None:
-        block = self.shared.matrix[held]
+        block = self.shared.take(held)
         mapping = self.shared.mapping(block)
         gram = self.gram - _gram(block, self.values[held], self.weights[held])
         lost = np.diag(gram) < CANCELLATION * np.diag(self.gram)
@@ -98,15 +119,7 @@ class RidgeFolds:
         penalty = np.diag(np.append(np.ones(self.shared.width), 0))
         half = _pulled(mapping, gram[:-1])
         coefficients = np.linalg.solve(_pulled(mapping, half[:, :-1].T) + penalty, half[:, -1:])
-        return Output(solvers.linear_scores(block, mapping @ coefficients)[0] + self.level)
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class _FullFit:
-    #: For the shared matrix.
-    coefficients: Floats
-    hessian: Floats | None
-    rough_guide: Floats
+        return Output(linear_scores(block, mapping @ coefficients)[0] + self.level)
 
 
 class LogisticFolds:
@@ -116,51 +129,55 @@ class LogisticFolds:
         self.classes = len(target.classes)
         self.seen = target.seen_classes()
         self.codes = target.codes_among(self.seen)
-        self.full = self._fit_on_all()
-
-    def _fit_on_all(self) -> _FullFit | None:
-        matrix = self.shared.matrix
-        mapping = self.shared.mapping(matrix[:0])
-        if mapping is None:
-            return None
-        design = solvers.linear_scores(matrix, mapping[:, :-1]).T
-        fit = solvers.logistic(design, self.codes, self.weights)
-        coefficients = mapping @ fit
-        small = fit.size <= solvers.MOST_FOR_HESSIAN
-        return _FullFit(
-            coefficients,
-            solvers.hessian(matrix, coefficients, self.weights) if small else None,
-            solvers.rough_guide(design, self.weights, len(self.seen)),
-        )
+        self.class_rows = self._class_rows(slice(None))
+        matrix, width = self.shared.matrix, self.shared.width
+        fit = logistic(matrix[:, :width], self.codes, self.weights)
+        #: The fit on all rows, for the shared matrix, and how the loss bends around it.
+        self.full = np.insert(fit, [width] * len(self.shared.gappy), 0, axis=0)
+        self.rough_guide: RoughGuide | None = None
+        if fit.size > MOST_FOR_HESSIAN:
+            self.rough_guide = RoughGuide.at(matrix[:, :width], fit, self.weights)
+        else:
+            self.gradient, self.hessian = self._derivatives(matrix, slice(None))
 
     def __call__(self, held: Ints) -> Output | None:
-        matrix, full = self.shared.matrix, self.full
-        block = matrix[held]
+        block = self.shared.take(held)
         mapping = self.shared.mapping(block)
+        if mapping is None or (self._class_rows(held) == self.class_rows).any():
+            return None
         weights = self.weights.copy()
         weights[held] = 0
-        if full is None or mapping is None or not np.bincount(self.codes, weights).all():
-            return None
 
         def objective(coefficients: Floats) -> tuple[float, Floats]:
             shared = mapping @ coefficients
-            loss, gradient = solvers.loss_and_gradient(matrix, shared, self.codes, weights)
-            return solvers.penalised(loss, mapping.T @ gradient, coefficients)
+            loss, gradient = loss_and_gradient(self.shared.matrix, shared, self.codes, weights)
+            return penalised(loss, mapping.T @ gradient, coefficients)
 
-        guide = full.rough_guide
-        if full.hessian is not None:
-            rest = full.hessian - solvers.hessian(block, full.coefficients, self.weights[held])
-            mapped = np.einsum("ia,ikjl,jb->akbl", mapping, rest, mapping, optimize=True)
-            guide = solvers.hessian_guide(mapped)
-        slopes = (
-            full.coefficients[: self.shared.width] / np.diag(mapping)[: self.shared.width, None]
-        )
-        start = np.vstack([slopes, full.coefficients[-1] - mapping[-1, :-1] @ slopes])
-        found, converged = solvers.minimise(objective, start, guide, solvers.MOST_STEPS)
+        found, converged = minimise(objective, *self._start_and_guide(held, block, mapping))
         if not converged:
             return None  # It would still carry something of the held-out labels.
-        proba = solvers.probabilities(solvers.linear_scores(block, mapping @ found))
+        proba = probabilities(linear_scores(block, mapping @ found))
         return Output.of_classes(proba.T, self.seen, self.classes)
+
+    def _class_rows(self, rows: Ints | slice) -> Floats:
+        return np.bincount(self.codes[rows], self.weights[rows] > 0, len(self.seen)).astype(float)
+
+    def _derivatives(self, block: Floats, rows: Ints | slice) -> tuple[Floats, Floats]:
+        _, gradient = loss_and_gradient(block, self.full, self.codes[rows], self.weights[rows])
+        return gradient, hessian(block, self.full, self.weights[rows])
+
+    def _start_and_guide(self, held: Ints, block: Floats, mapping: Floats) -> tuple[Floats, Guide]:
+        width, shift = self.shared.width, mapping[-1, :-1]
+        slopes = self.full[:width] / np.diag(mapping)[:width, None]
+        start = np.vstack([slopes, self.full[-1] - shift @ slopes])
+        if rough := self.rough_guide:
+            return start, replace(rough, centres=rough.centres + shift[:, None])
+        # The table's derivatives less the fold's give a Newton step with no pass over the table.
+        held_gradient, held_hessian = self._derivatives(block, held)
+        second = self.hessian - held_hessian
+        first = self.gradient - held_gradient + np.tensordot(second, mapping @ start - self.full)
+        guide = exact_guide(np.einsum("ia,ikjl,jb->akbl", mapping, second, mapping, optimize=True))
+        return start - guide(penalised(0, mapping.T @ first, start)[1]), guide
 
 
 def _pulled(mapping: Floats, matrix: Floats) -> Floats:
@@ -189,8 +206,7 @@ def _median_without(ordered: Floats, removed: Floats) -> float:
 def _gram(matrix: Floats, values: Floats, weights: Floats) -> Floats:
     """Weighted products of the matrix's columns, a column of ones, and the values."""
     gram = np.zeros((matrix.shape[1] + 2,) * 2)
-    for start in range(0, len(matrix), solvers.BLOCK_ROWS):
-        rows = slice(start, start + solvers.BLOCK_ROWS)
+    for rows in row_blocks(matrix):
         block = np.vstack([matrix[rows].T, np.ones_like(values[rows]), values[rows]])
         block *= np.sqrt(weights[rows])
         gram += block @ block.T

@@ -50,9 +50,11 @@ class Preprocessor:
     standardises: bool
 
     @classmethod
-    def fit(cls, features: Features, *, standardise: bool = True) -> "Preprocessor":
+    def fit(
+        cls, features: Features, rows: Ints | slice = slice(None), *, standardise: bool = True
+    ) -> "Preprocessor":
         """Without `standardise`, numbers pass through untouched, missing ones too."""
-        one_hots = {c.name: OneHot.fit(c) for c in features if c.kind == "category"}
+        one_hots = {c.name: OneHot.fit(c.take(rows)) for c in features if c.kind == "category"}
         numeric = [
             (column.name, values)
             for column in features
@@ -61,13 +63,15 @@ class Preprocessor:
         ]
         sources = [name for name, _ in numeric]
         sources += [name for name, one_hot in one_hots.items() for _ in range(one_hot.width)]
-        moments = [_moments(values) if standardise else (np.nan, 0, 1) for _, values in numeric]
+        moments = [_moments(own[rows]) if standardise else (np.nan, 0, 1) for _, own in numeric]
         median, mean, factor = np.array(moments, dtype=float).reshape(-1, 3).T
         return cls(tuple(sources), one_hots, median, mean, factor, standardise)
 
-    def transform(self, features: Features, dtype: DTypeLike = np.float64) -> Floats:
+    def transform(
+        self, features: Features, dtype: DTypeLike = np.float64, spare_columns: int = 0
+    ) -> Floats:
         """A new column-major matrix. Levels are matched by name, so any table's features do."""
-        matrix = np.zeros((len(self.sources), features.rows), dtype=dtype)
+        matrix = np.zeros((len(self.sources) + spare_columns, features.rows), dtype=dtype)
         at = 0
         for column in features.select(list(dict.fromkeys(self.sources))):
             if column.name in self.one_hots:
@@ -109,7 +113,14 @@ def _moments(values: Floats) -> tuple[float, float, float]:
     missing = np.isnan(values)
     if missing.all():
         return 0, 0, 0
-    median = float(np.median(values[~missing]))
+    median = _median(values[~missing])
     filled = np.where(missing, median, values)
     mean = filled.mean()
     return median, float(mean), float(scale_factor(filled.var(), mean, len(filled)))
+
+
+def _median(values: Floats) -> float:
+    """Reorders `values`. Several times as fast as NumPy's, which partitions at three places."""
+    middle = len(values) // 2
+    values.partition(middle)
+    return float(values[middle] + values[: len(values) - middle].max()) / 2

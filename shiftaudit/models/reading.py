@@ -64,9 +64,9 @@ def _read(table: Table, name: str, stored: str | None) -> Feature:
     if stored not in ("number", "list"):
         return _read_category(table, name, stored)
     values = table.matrix(name) if stored == "list" else table.numbers(name)
-    infinite = np.abs(values) > LARGEST
-    if infinite.any():
-        row = int(np.nonzero(infinite)[0][0])
+    highest, lowest = (end.reduce(values, axis=None, initial=0) for end in (np.fmax, np.fmin))
+    if max(highest, -lowest) > LARGEST:
+        row = int(np.nonzero(np.abs(values) > LARGEST)[0][0])
         raise InputError(
             f"{table.locate(row)}: the feature {name!r} is infinite, or too large to square. "
             "Leave the cell empty, or leave the column out with --exclude."

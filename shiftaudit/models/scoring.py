@@ -16,6 +16,7 @@ from shiftaudit.tables.extraction import at_or_above
 from shiftaudit.tables.predictions import NO_PREDICTION, Predictions
 from shiftaudit.tables.roles import Roles
 from shiftaudit.tables.source import Source
+from shiftaudit.tables.task import Task
 
 #: Takes the primary metric, and refuses a limit that cannot suit it before any fitting starts.
 LimitCheck: TypeAlias = Callable[[str, Scale], object]
@@ -42,6 +43,10 @@ def roles_of(source: Source, options: ScoreOptions, roles: Roles) -> dict[str, s
 def target_of(rows: Predictions, groups: Ints | None = None) -> Target:
     task = rows.task
     return Target(rows.truth, task.classes, rows.weight, groups, rows.cluster, task.codes)
+
+
+def needs_proba(task: Task, metrics: Sequence[Metric]) -> bool:
+    return task.threshold is not None or any("score" in metric.needs for metric in metrics)
 
 
 def with_output(rows: Predictions, output: Output) -> Predictions:

@@ -13,13 +13,14 @@ from shiftaudit.models.reading import read_features
 from shiftaudit.models.robust.boosted import BoostedTrees
 from shiftaudit.models.robust.network import Network
 from shiftaudit.options.reading import ReadOptions
-from shiftaudit.runtime.arrays import Array, Floats
+from shiftaudit.runtime.arrays import Array, Floats, Ints
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.tables.extraction import at_or_above
 from shiftaudit.tables.source import open_source
 
 #: In standard deviations. Keeps a wild value within float32, which would otherwise overflow.
 FURTHEST = 1e15
+BLOCK_CELLS = 2**21
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -89,11 +90,17 @@ class TrainedModel:
                     f"{source.name}: the lists in {column.name!r} have {column.values.shape[1]} "
                     f"values, and the model was trained on {widths[column.name]}."
                 )
-        return self.predictor.predict(network_inputs(self.preprocessor, features))
+        return self.predictor.predict(
+            network_inputs(self.preprocessor, features, np.arange(features.rows))
+        )
 
 
-def network_inputs(preprocessor: Preprocessor, features: Features) -> Floats:
-    """Row-major, since training gathers whole rows."""
-    with np.errstate(over="ignore"):
-        matrix = np.ascontiguousarray(preprocessor.transform(features, np.float32))
+def network_inputs(preprocessor: Preprocessor, features: Features, rows: Ints) -> Floats:
+    """Row-major, since training gathers whole rows. Built in blocks, to hold no second copy."""
+    matrix = np.empty((len(rows), len(preprocessor.sources)), np.float32)
+    step = max(1, BLOCK_CELLS // max(1, matrix.shape[1]))
+    for start in range(0, len(rows), step):
+        with np.errstate(over="ignore"):
+            block = preprocessor.transform(features.take(rows[start : start + step]), np.float32)
+        matrix[start : start + step] = block
     return matrix.clip(-FURTHEST, FURTHEST, out=matrix)

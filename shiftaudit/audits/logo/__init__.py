@@ -1,6 +1,7 @@
 """Will the model work on a device or temperature that it never saw?"""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -65,19 +66,26 @@ def _refitted(
     check_limit(plan.metrics[0].name, plan.metrics[0].scale)
     reading, label = plan.read(table), roles.label
     rows, reasons = reading.predictions, roles_of(source, options, roles)
+    chosen = [features_for(source, table, folding, reasons, model, options) for folding in foldings]
+    inputs, labelled = [input_of(table, reading.left_out)], np.arange(table.rows)[reading.rows]
+    # The table's cells are as large as the features, and only --write-rows needs them again.
+    written = table if options.write_rows else None
+    del table
+    pa.default_memory_pool().release_unused()
+
     notes, refits = [*source.notes, *plan.task.notes], []
     left_out: dict[str, str] = {}
-    for folding, own in zip(foldings, for_each_target(options, targets), strict=True):
-        features, unused = features_for(source, table, folding, reasons, model, options)
+    each_target = zip(foldings, chosen, for_each_target(options, targets), strict=True)
+    for folding, (all_features, unused), own in each_target:
         left_out |= unused
-        features = features.take(reading.rows)
+        features = all_features.take(reading.rows)
         found = refit(model, features, rows, folding.take(reading.rows), own)
         notes += [*empty_row_notes(features), *level_notes(features), *found.notes]
         notes += grouped_notes(found.result, own)
         refits.append(found)
 
-    def per_row() -> pa.Table:
-        labelled, added = np.arange(table.rows)[reading.rows], []
+    def per_row(table: Table) -> pa.Table:
+        added = []
         for folding, found in zip(foldings, refits, strict=True):
             predicted = prediction_columns(
                 table, label, labelled, rows.truth, labelled[found.rows], found.predictions
@@ -94,10 +102,10 @@ def _refitted(
     }
     return Findings(
         result=Logo(basis="refitted", targets=results),
-        inputs=[input_of(table, reading.left_out)],
+        inputs=inputs,
         inferred=plan.inferred | inferred,
         notes=[*notes, *Chosen((), left_out).notes],
-        rows=per_row,
+        rows=written and partial(per_row, written),
     )
 
 

@@ -19,7 +19,7 @@ from shiftaudit.models.base import Model, ModelError, Output
 from shiftaudit.models.features import Features
 from shiftaudit.models.folds import joined, predict_held_out, rows_by_code
 from shiftaudit.models.leaks import exactness_notes, find_giveaways
-from shiftaudit.models.scoring import metrics_for, target_of, with_output
+from shiftaudit.models.scoring import metrics_for, needs_proba, target_of, with_output
 from shiftaudit.models.splits import random_folds
 from shiftaudit.options.logo import LogoOptions
 from shiftaudit.results.exclusions import Exclusions
@@ -47,7 +47,8 @@ def refit(
     codes, count = folding.grouping.codes, len(folding.grouping)
     if options.align:
         features = aligned(features, codes, spared=folding.grouping.columns)
-    target, held = target_of(rows, codes), rows_by_code(codes)
+    wants_proba = bool(options.write_rows) or needs_proba(rows.task, metrics_for(rows, options))
+    target, held = replace(target_of(rows, codes), wants_proba=wants_proba), rows_by_code(codes)
     if len(held) < 2:
         raise InputError(
             f"Only one value of {folding.name!r} has labelled rows, so holding it out leaves "

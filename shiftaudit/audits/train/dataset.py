@@ -9,12 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from shiftaudit.audits.train.reading import read_stacked
-from shiftaudit.audits.train.splitting import (
-    PARTS,
-    TEST,
-    TRAIN,
-    complete_parts,
-)
+from shiftaudit.audits.train.splitting import PARTS, TEST, TRAIN, complete_parts
 from shiftaudit.metrics.plan import Plan
 from shiftaudit.models.leaks import find_giveaways, shared_row_notes
 from shiftaudit.models.preprocessing import Preprocessor, level_notes
@@ -82,11 +77,10 @@ def read_dataset(options: TrainOptions) -> Dataset:
     notes = [*stacked.notes, *empty_row_notes(features), *level_notes(features)]
     if options.test is not None:
         notes += shared_row_notes(features, labelled.truth, part_of == TEST, "--test")
-    trained_on = features.take(part_of == TRAIN)
-    target = target_of(labelled).take(part_of == TRAIN)
-    if giveaways := find_giveaways(trained_on, target, options.seed):
+    trained_on = np.flatnonzero(part_of == TRAIN)
+    if giveaways := find_giveaways(features, target_of(labelled), options.seed, trained_on):
         notes.append(giveaway_text(giveaways))
-    preprocessor = Preprocessor.fit(trained_on)
+    preprocessor = Preprocessor.fit(features, trained_on)
     weights = np.ones(len(labelled)) if labelled.weight is None else labelled.weight
     # Test rows that were dealt at random stand for the whole table.
     to_be_tested = np.flatnonzero(stacked.parts == (TEST if TEST in stacked.parts else TRAIN))
@@ -96,7 +90,7 @@ def read_dataset(options: TrainOptions) -> Dataset:
         if np.count_nonzero(weights[own]) < 2:
             raise InputError(f"Under 2 of the {PARTS[number]} rows have a --weight above 0.")
         rows = Rows(
-            x=network_inputs(preprocessor, features.take(own)),
+            x=network_inputs(preprocessor, features, own),
             y=labelled.truth[own],
             weights=weights[own],
             groups=groups[own],
@@ -113,7 +107,7 @@ def read_dataset(options: TrainOptions) -> Dataset:
         training=training,
         validation=validation,
         test=test,
-        table=table,
+        table=replace(table),  # A copy remembers none of the columns that were read from it.
         plan=plan,
         label=label,
         features=features.stored,
