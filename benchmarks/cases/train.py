@@ -23,7 +23,7 @@ def table(name, rows, **shape):
 
 
 BY = {"by": "site,label"}
-ERM = BY | {"method": "erm", "repeats": 1, "epochs": 10, "batch_size": 128}
+ERM = BY | {"method": "erm", "repeats": 1, "epochs": 10, "minibatch": 128}
 DRO = {"by": "site", "method": "group-dro", "repeats": 1, "epochs": 3, "grid": "l2=0.01"}
 MLP = Peer("MLPClassifier", "train_sklearn.py", 2)
 

@@ -1,6 +1,6 @@
 """The one interface that every model stands behind."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Protocol
@@ -10,6 +10,7 @@ import numpy as np
 from shiftaudit.models.features import Features
 from shiftaudit.runtime.arrays import Array, Bools, Floats, Ints
 from shiftaudit.runtime.errors import InputError
+from shiftaudit.tables.task import Family
 
 
 class ModelError(InputError):
@@ -94,6 +95,8 @@ class Model:
     ready: bool = False
     #: The features that a fitted model asks for by name.
     columns: tuple[str, ...] | None = None
+    #: What the user's model says that it predicts, if it says.
+    family: Family | None = None
     #: Whether `fit` needs the target's `groups`.
     needs_groups: bool = False
     #: What to pass to `Workers.map` as `processes`.
@@ -102,18 +105,25 @@ class Model:
     def fit(self, features: Features, target: Target) -> Fitted:
         raise NotImplementedError
 
+    def check_groups(self, by: Sequence[str]) -> None:
+        if self.needs_groups and not by:
+            raise InputError(f"The model {self.name} trains on groups. Name them with --by.")
+
     def as_given(self, target: Target) -> Fitted:
         """The model as the user fitted it. `target` only says how to code its answers."""
         raise ModelError(f"The model {self.name} is not fitted yet.")
 
 
 @contextmanager
-def blaming_model(action: str) -> Iterator[None]:
+def blaming_model(
+    action: str, sparing: tuple[type[Exception], ...] = (InputError,)
+) -> Iterator[None]:
     """Whatever goes wrong in code that is not ours is the model's failure, not a bug here."""
     try:
         yield
-    except InputError:
+    except sparing:
         raise
     except Exception as error:
         cause = str(error).strip().partition("\n")[0]
-        raise ModelError(f"{action}: {type(error).__name__}: {cause}") from error
+        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+        raise ModelError(f"{action}: {kind}{cause}") from error

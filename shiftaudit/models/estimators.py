@@ -104,7 +104,8 @@ def _fit(
     preprocessor = Preprocessor.fit(features, standardise=standardise)
     matrix = preprocessor.transform(features)
     filled = np.flatnonzero(~np.isnan(matrix).all(axis=0))
-    with blaming_model(f"The model {name} could not be fitted"):
+    # Even a robust method's own refusal is of these rows only, so other folds and refits go on.
+    with blaming_model(f"The model {name} could not be fitted", sparing=()):
         estimator.fit(
             _narrowed(matrix, filled), target.values, sample_weight=target.weights, **extras
         )

@@ -14,11 +14,13 @@ from shiftaudit.models.preprocessing import Preprocessor
 from shiftaudit.models.trained import TrainedModel
 from shiftaudit.runtime.arrays import Array
 from shiftaudit.runtime.errors import listing
+from shiftaudit.tables.task import Family
 
 #: Libraries whose estimators take a matrix of numbers, and need no column names.
 _MATRIX_LIBRARIES = ("sklearn.", "lightgbm.", "xgboost.", "shiftaudit.")
 #: Steps that pick columns or encode text, and so want the table as it is.
 _TABLE_STEPS = re.compile("ColumnTransformer|FunctionTransformer|.*Encoder|.*Vectorizer")
+_FAMILIES: dict[str | None, Family] = {"classifier": "classes", "regressor": "numbers"}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -63,6 +65,7 @@ class Own(Model):
         self.ready = not self.trainable or _is_fitted(model)
         names = getattr(model, "feature_names_in_", None) if self.ready else None
         self.columns = None if names is None else tuple(map(str, names))
+        self.family = _family(model)
 
     def as_given(self, target: Target) -> FittedOwn:
         if not self.ready:
@@ -131,6 +134,16 @@ def _is_fitted(model: Any) -> bool:
     if not hasattr(model, "get_params"):
         return True  # Outside scikit-learn's conventions only trying can tell.
     return any(name.endswith("_") and not name.startswith("__") for name in vars(model))
+
+
+def _family(model: Any) -> Family | None:
+    if isinstance(model, TrainedModel):
+        return "classes" if model.classes else "numbers"
+    try:
+        kind = model.__sklearn_tags__().estimator_type
+    except AttributeError:
+        kind = getattr(model, "_estimator_type", None)
+    return _FAMILIES.get(kind)
 
 
 def _preprocessor_for(estimator: Any, features: Features) -> Preprocessor | None:

@@ -81,7 +81,7 @@ class TrainOptions(
         minimum=1,
         panel=TRAINING,
     )
-    batch_size: OptionalCount = OptionalCount(
+    minibatch: OptionalCount = OptionalCount(
         "Rows in each step. Default: 64, or 128 from 10,000 training rows.",
         minimum=1,
         metavar="ROWS",

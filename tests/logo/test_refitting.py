@@ -4,6 +4,8 @@ import pytest
 from sklearn import metrics
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold, LeaveOneGroupOut, cross_val_predict, cross_val_score
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 import shiftaudit
@@ -283,3 +285,41 @@ def test_a_label_that_is_a_sum_of_features_is_noted():
     ]
 
     assert ["all but exact" in text for text in notes] == [False, True]
+
+
+def graded(grades):
+    frame = cells()
+    return frame.assign(y_true=pd.qcut(frame.y_true, grades, labels=False) * 3 + 3)
+
+
+def test_a_regressor_makes_a_few_whole_numbers_amounts():
+    frame = graded(5)
+
+    result = audit(frame, "device", model=make_pipeline(Ridge()), features="x")
+
+    pred = cross_val_predict(
+        Ridge(), frame[["x"]], frame.y_true, groups=frame.device, cv=LeaveOneGroupOut()
+    )
+    expected = metrics.root_mean_squared_error(frame.y_true, pred)
+    assert result["overall"]["metrics"]["rmse"]["value"] == pytest.approx(expected)
+
+
+def test_a_classifier_makes_many_whole_numbers_classes():
+    frame = graded(40)
+    assert audit(frame, "device")["primary"] == "rmse"
+    assert audit(frame, "device", model=GaussianNB())["primary"] == "accuracy"
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "message"),
+    [
+        (Ridge(), {"task": "multiclass"}, "--task multiclass does not suit .* a regressor"),
+        (Ridge(), {"metric": "f1"}, "--metric f1 does not suit"),
+        (Ridge(), {"positive": "3"}, "--positive does not suit"),
+        (GaussianNB(), {"task": "regression"}, "a classifier"),
+        (GaussianNB(), {"metric": "mae"}, "a classifier"),
+    ],
+)
+def test_options_that_contradict_the_model_are_refused(model, options, message):
+    with pytest.raises(InputError, match=message):
+        audit(graded(5), "device", model=model, **options)

@@ -300,3 +300,12 @@ def test_unlabelled_rows_make_no_class_but_their_group_is_untested():
 
     assert train(table, fail_under=0).to_dict()["passed"]
     assert not train(table, by="background", fail_under=0).to_dict()["passed"]
+
+
+def test_no_share_is_given_of_a_gap_within_noise():
+    table = birds().assign(background=np.resize(["a", "b", "b", "a", "a", "b", "a"], 1500))
+    report = train(table, method=["erm", "reweight", "group-dro"], exclude="tint")
+    found = by_name(report)
+    assert worst(found["group-dro"]) != worst(found["erm"])
+    assert [method["gap_closed"] for method in found.values()] == [None] * 3
+    assert "more than noise" in notes(report)

@@ -83,6 +83,7 @@ def _open_trainable(options: BacktestOptions) -> Model:
             f"The model {model.name} has no fit method, so it cannot be retrained. "
             "Give an estimator with fit and predict, or one of linear, gbm and forest."
         )
+    model.check_groups(options.by)
     return model
 
 

@@ -8,10 +8,11 @@ import numpy as np
 from shiftaudit.audits.backtest.calendar import Calendar
 from shiftaudit.audits.backtest.history import History
 from shiftaudit.audits.streams.batching import Batches, Cutter, in_order, reference_count
-from shiftaudit.metrics.plan import Plan, input_of
+from shiftaudit.metrics.plan import input_of
 from shiftaudit.models.base import Model
 from shiftaudit.models.choosing import candidate_columns, choose_features
 from shiftaudit.models.features import Features
+from shiftaudit.models.planning import plan_for
 from shiftaudit.models.reading import read_features
 from shiftaudit.models.scoring import roles_of
 from shiftaudit.options.backtest import BacktestOptions
@@ -48,7 +49,7 @@ def load(model: Model, options: BacktestOptions) -> Loaded:
     taken = cutter.roles | roles_of(source, options, roles)
     chosen = choose_features(source, past, options, taken, needed=model.columns)
     edges = find_edges(source, options.bins, grouped, past)
-    features, plan = read_features(table, chosen.names), Plan.of([table], roles, options)
+    features, plan = read_features(table, chosen.names), plan_for(model, [table], roles, options)
     reading = plan.read(table)
     history = History(
         model=model,

@@ -19,6 +19,7 @@ from shiftaudit.metrics.notes import grouped_notes, wrong_notes
 from shiftaudit.metrics.plan import Plan, input_of, scored_roles
 from shiftaudit.models.choosing import Chosen, candidate_columns
 from shiftaudit.models.loading import open_model
+from shiftaudit.models.planning import plan_for
 from shiftaudit.models.preprocessing import level_notes
 from shiftaudit.models.reading import empty_row_notes
 from shiftaudit.models.scoring import LimitCheck, roles_of
@@ -62,7 +63,7 @@ def _refitted(
             "estimator with fit and predict, or write the folds with --model none --write-rows."
         )
     foldings, edges = read_foldings(source, table, targets, options)
-    plan = Plan.of([table], roles, options)
+    plan = plan_for(model, [table], roles, options)
     check_limit(plan.metrics[0].name, plan.metrics[0].scale)
     reading, label = plan.read(table), roles.label
     rows, reasons = reading.predictions, roles_of(source, options, roles)

@@ -108,11 +108,6 @@ def _about_the_split(data: Dataset, options: TrainOptions) -> Iterator[str]:
 
 
 def _about_the_gap(result: Training) -> Iterator[str]:
-    plain, robust = result.test_of("erm"), result.test_of("group-dro")
-    if plain is None or robust is None:
-        return
-    start, end = plain.worst[plain.primary], robust.worst[robust.primary].value
-    if all(method.gap_closed is None for method in result.methods):
-        yield "group-dro does not beat erm here, so there is no gap to close."
-    elif start.low is not None and start.high is not None and start.low <= (end or 0) <= start.high:
-        yield "The gap from erm to group-dro is within noise, so the shares of it mean little."
+    compared = result.test_of("erm") and result.test_of("group-dro")
+    if compared and all(method.gap_closed is None for method in result.methods):
+        yield "group-dro does not beat erm here by more than noise, so there is no gap to close."

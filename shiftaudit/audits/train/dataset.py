@@ -74,7 +74,8 @@ def read_dataset(options: TrainOptions) -> Dataset:
     part_of = complete_parts(stacked.parts[places], options, strata, labelled.cluster)
 
     features = read_features(table, stacked.features).take(reading.rows)
-    notes = [*stacked.notes, *empty_row_notes(features), *level_notes(features)]
+    notes = [note for source in stacked.sources for note in source.notes]
+    notes += [*stacked.notes, *empty_row_notes(features), *level_notes(features)]
     if options.test is not None:
         notes += shared_row_notes(features, labelled.truth, part_of == TEST, "--test")
     trained_on = np.flatnonzero(part_of == TRAIN)

@@ -66,13 +66,19 @@ def settings_of(run: Run) -> Settings:
 
 
 def with_gaps_closed(methods: Sequence[TrainedMethod]) -> list[TrainedMethod]:
+    """Only if Group DRO's worst group is beyond ERM's interval: shares of noise mean nothing."""
+    tests = {method.method: method.test for method in methods if method.test}
+    worst = {name: test.worst[test.primary] for name, test in tests.items()}
+    if not {"erm", "group-dro"} <= worst.keys():
+        return list(methods)
+    scale, erm = tests["erm"].scales[tests["erm"].primary], worst["erm"]
     badness = {
-        method.method: test.scales[test.primary].badness(worst)
-        for method in methods
-        if (test := method.test) and (worst := test.worst[test.primary].value) is not None
+        name: scale.badness(own.value) for name, own in worst.items() if own.value is not None
     }
     start, end = badness.get("erm"), badness.get("group-dro")
-    if start is None or end is None or end >= start:
+    if start is None or end is None or erm.low is None or erm.high is None:
+        return list(methods)
+    if end >= start or erm.low <= (worst["group-dro"].value or 0) <= erm.high:
         return list(methods)
     closed = {name: (start - value) / (start - end) for name, value in badness.items()}
     return [replace(method, gap_closed=closed.get(method.method)) for method in methods]

@@ -52,7 +52,7 @@ def plan_searches(
         loss=cross_entropy(classes) if classes else squared_error(training.y),
         hidden=options.hidden or HIDDEN,
         epochs=options.epochs,
-        batch_size=options.batch_size,
+        batch_size=options.minibatch,
     )
     given = _read_grid(options.grid, recipes)
     return [Search(recipe, problem, given, _wrapped(recipe, data)) for recipe in recipes]
@@ -88,7 +88,7 @@ def _refuse_idle_options(options: TrainOptions, recipes: Sequence[Recipe]) -> No
     if all(recipe.model != "mlp" for recipe in recipes):
         options.refuse(["hidden"], "does not apply, as no method trains an mlp. Leave it out.")
     if all(recipe.wraps for recipe in recipes):
-        options.refuse(["epochs", "batch_size", "flatness"], "does not apply to gbm. Leave it out.")
+        options.refuse(["epochs", "minibatch", "flatness"], "does not apply to gbm. Leave it out.")
 
 
 def _read_grid(texts: Sequence[str], recipes: Sequence[Recipe]) -> Grid:

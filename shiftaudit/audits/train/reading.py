@@ -38,6 +38,8 @@ class Stacked:
     features: Sequence[str]
     #: The part that the user gave each row of the table.
     parts: Ints
+    #: Their notes grow as columns are read.
+    sources: Sequence[Source]
     inputs: Sequence[Input]
     notes: Sequence[str]
 
@@ -60,11 +62,11 @@ def read_stacked(options: TrainOptions) -> Stacked:
     wanted = [*roles.columns, *reasons, *candidate_columns(source, options)]
     own = source.read(list(dict.fromkeys(wanted)))
     chosen = choose_features(source, own, options, reasons | roles_of(source, options, roles))
-    tables, notes = [own], [*source.notes, *chosen.notes]
+    sources, tables, notes = [source], [own], chosen.notes
     if options.test is not None:
         test_source = open_source(options, [options.test], like=source.names)
         tables.append(_read_test(test_source, own, [*roles.columns, *grouped, *chosen.names]))
-        notes += test_source.notes
+        sources.append(test_source)
 
     table = stack_tables(tables) if len(tables) > 1 else own
     plan = Plan.of([table], roles, options)
@@ -81,6 +83,7 @@ def read_stacked(options: TrainOptions) -> Stacked:
         edges=find_edges(source, options.bins, grouped, untested),
         features=chosen.names,
         parts=parts,
+        sources=sources,
         inputs=_inputs(tables, np.arange(table.rows)[reading.rows]),
         notes=[*notes, *plan.task.notes],
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from shiftaudit.models.robust.problem import Family, Run, Settings
+from shiftaudit.models.robust.problem import Run, Settings, SettingsFamily
 from shiftaudit.models.robust.search import Search, best_run
 from shiftaudit.runtime.parallel import Workers
 from shiftaudit.runtime.seeds import generator
@@ -24,7 +24,7 @@ class Outcome:
 
 class _Job(NamedTuple):
     search: int
-    stack: Sequence[Family]
+    stack: Sequence[SettingsFamily]
     seed: int
 
 

@@ -14,7 +14,7 @@ from shiftaudit.runtime.arrays import Array, Bools, Floats, Ints
 #: One point of a grid, such as `{"learning_rate": 0.01, "l2": 0.1}`.
 Settings: TypeAlias = dict[str, float]
 #: Points of a grid that share a first stage of training.
-Family: TypeAlias = Sequence[Settings]
+SettingsFamily: TypeAlias = Sequence[Settings]
 #: How bad validation predictions are. Lower is better, and later entries break ties.
 Badness: TypeAlias = tuple[float, ...]
 Judge: TypeAlias = Callable[[Floats], Badness]

@@ -7,7 +7,7 @@ from itertools import pairwise, product
 from typing import Any
 
 from shiftaudit.models.robust.methods import METHODS
-from shiftaudit.models.robust.problem import Family, Problem, Run, Settings
+from shiftaudit.models.robust.problem import Problem, Run, Settings, SettingsFamily
 from shiftaudit.models.robust.recipes import Recipe
 from shiftaudit.models.robust.trainer import Grid, Learner, NetworkLearner
 from shiftaudit.models.robust.wrapping import WrappingLearner
@@ -54,7 +54,9 @@ class Search:
             families.setdefault(early, []).append(settings)
         return list(families.values())
 
-    def stacks(self, families: Sequence[Family], fewest: int = 1) -> list[Sequence[Family]]:
+    def stacks(
+        self, families: Sequence[SettingsFamily], fewest: int = 1
+    ) -> list[Sequence[SettingsFamily]]:
         """The families in order, cut evenly into those that are trained side by side."""
         if self.recipe.wraps or not families:
             return [[family] for family in families]
@@ -66,7 +68,7 @@ class Search:
         edges = (len(families) * place // count for place in range(count + 1))
         return [families[start:end] for start, end in pairwise(edges)]
 
-    def train(self, stack: Sequence[Family], seed: int) -> list[Run]:
+    def train(self, stack: Sequence[SettingsFamily], seed: int) -> list[Run]:
         return list(self.recipe.method.runs(self._learner(seed), stack))
 
     def in_two_passes(self, seed: int) -> Run | None:
@@ -80,7 +82,7 @@ class Search:
         untried = [family for family in self.families(second) if family != [best.settings]]
         return best_run([best, self._best_in(untried, seed)])
 
-    def _best_in(self, families: Sequence[Family], seed: int) -> Run | None:
+    def _best_in(self, families: Sequence[SettingsFamily], seed: int) -> Run | None:
         return best_run(run for stack in self.stacks(families) for run in self.train(stack, seed))
 
     @property

@@ -15,7 +15,7 @@ import numpy as np
 from shiftaudit.models.robust.adam import Adam
 from shiftaudit.models.robust.averaging import BestCheckpoint, LastStep, Swa, Swad
 from shiftaudit.models.robust.network import Network
-from shiftaudit.models.robust.problem import Family, Predictor, Problem, Run, Settings
+from shiftaudit.models.robust.problem import Predictor, Problem, Run, Settings, SettingsFamily
 from shiftaudit.runtime.arrays import Floats, Ints
 from shiftaudit.runtime.seeds import generator
 
@@ -49,7 +49,7 @@ class Method:
     fits_on_validation: ClassVar[bool] = False
 
     @classmethod
-    def runs(cls, learner: "Learner", families: Sequence[Family]) -> Iterator[Run]:
+    def runs(cls, learner: "Learner", families: Sequence[SettingsFamily]) -> Iterator[Run]:
         """Train with all these settings. A family's differ only in `late_settings`."""
         stack = [settings for family in families for settings in family]
         yield from learner.fit(cls, stack, cls.row_weights(learner.problem)[None])

@@ -11,7 +11,7 @@ import numpy as np
 
 from shiftaudit.models.robust.lasso import fit_sparse_head
 from shiftaudit.models.robust.network import Network
-from shiftaudit.models.robust.problem import Family, Rows, Run, Validation
+from shiftaudit.models.robust.problem import Rows, Run, SettingsFamily, Validation
 from shiftaudit.models.robust.trainer import Grid, Learner, Method
 from shiftaudit.runtime.arrays import Floats, Ints
 from shiftaudit.runtime.seeds import generator
@@ -32,7 +32,7 @@ class Dfr(Method):
     fits_on_validation = True
 
     @classmethod
-    def runs(cls, learner: Learner, families: Sequence[Family]) -> Iterator[Run]:
+    def runs(cls, learner: Learner, families: Sequence[SettingsFamily]) -> Iterator[Run]:
         """Only the best of a family is worth its full set of heads."""
         training, validation = learner.problem.training, learner.problem.validation
         assert validation is not None

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shiftaudit.models.robust.problem import Family, Run, Settings
+from shiftaudit.models.robust.problem import Run, Settings, SettingsFamily
 from shiftaudit.models.robust.trainer import Grid, Learner, Method
 from shiftaudit.runtime.arrays import Bools, Floats
 from shiftaudit.runtime.errors import InputError
@@ -58,7 +58,7 @@ class Jtt(Method):
     for_regression = False
 
     @classmethod
-    def runs(cls, learner: Learner, families: Sequence[Family]) -> Iterator[Run]:
+    def runs(cls, learner: Learner, families: Sequence[SettingsFamily]) -> Iterator[Run]:
         rows = learner.problem.training
         stack: list[Settings] = []
         stages: list[tuple[Bools, float]] = []
