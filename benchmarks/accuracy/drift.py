@@ -1,6 +1,6 @@
 """False alarms and delays of the drift monitors, on streams whose truth is known.
 
-Run as `python -m benchmarks.accuracy.drift [SEEDS]`. Every stream has a reference of 10 batches
+Run as `python -m benchmarks.accuracy.drift [SEEDS]`. A stream has a reference, mostly of 10 batches,
 and 100 watched batches, numbered from 0, of 200 rows each.
 """
 
@@ -17,6 +17,7 @@ from shiftaudit.models.features import Feature, Features
 from shiftaudit.options.drift import MONITORS, DriftOptions
 from shiftaudit.runtime.parallel import Workers
 from shiftaudit.runtime.seeds import generator
+from shiftaudit.stats.sequential.rhythm import carry_over
 
 REFERENCE, WATCHED, ROWS = 10, 100, 200
 BATCH = np.arange(-REFERENCE, WATCHED)[:, None]
@@ -62,10 +63,23 @@ def correlated_rows(random):
     return 25 + 2 * autoregressive(random, len(BATCH) * ROWS, 0.9).reshape(-1, ROWS)
 
 
-def wandering(correlation):
+def wandering(correlation, reference=REFERENCE, size=0.4):
+    batches = reference + WATCHED
     return lambda random: (
-        steady(random) + 0.4 * autoregressive(random, len(BATCH), correlation)[:, None]
+        random.normal(25, 2, (batches, ROWS))
+        + size * autoregressive(random, batches, correlation)[:, None]
     )
+
+
+def changed(base, change):
+    """`change` is by watched batch."""
+
+    def draw(random):
+        values = base(random)
+        values[-WATCHED:] += change[:, None]
+        return values
+
+    return draw
 
 
 def season(length):
@@ -73,11 +87,10 @@ def season(length):
 
 
 def ageing(base):
-    return lambda random: base(random) + 0.03 * np.maximum(BATCH - 59, 0)
+    return changed(base, 0.03 * np.maximum(np.arange(WATCHED) - 59, 0))
 
 
-def step(random):
-    return steady(random) + 2 * (BATCH >= 0)
+step = changed(steady, np.full(WATCHED, 2))
 
 
 def halved_spread(random):
@@ -98,21 +111,22 @@ def simulate(draw: Draw, runs: int, monitors=("cusum",), among=1, seed=0) -> Out
     Streams do not affect each other, so many runs are watched side by side.
     """
     options = DriftOptions()
-    bounds = np.arange(len(BATCH) + 1) * ROWS
     first, warned = {name: [] for name in monitors}, []
     for start in range(0, runs, _AT_A_TIME):
         own = range(start, min(start + _AT_A_TIME, runs))
         features = Features(tuple(_column(str(run), draw(generator(seed, run))) for run in own))
-        streams = InputStreams(features.take(slice(REFERENCE * ROWS)), Workers(1))
+        bounds = np.arange(0, features.rows + 1, ROWS)
+        streams = InputStreams(features.take(slice(-WATCHED * ROWS)), Workers(1))
         seen = streams.read(features, bounds, with_tests=len(monitors) > 1)
         evidence = Evidence(
-            reference=seen.readings.take(slice(REFERENCE)),
-            batches=seen.readings.take(slice(REFERENCE, None)),
-            p_values=seen.p_values[REFERENCE:],
+            reference=seen.readings.take(slice(-WATCHED)),
+            batches=seen.readings.take(slice(-WATCHED, None)),
+            p_values=seen.p_values[-WATCHED:],
             bounds=streams.bounds,
             broken=streams.broken(
-                seen.natural[:REFERENCE], seen.natural[REFERENCE:], seen.readings.rows[REFERENCE:]
+                seen.natural[:-WATCHED], seen.natural[-WATCHED:], seen.readings.rows[-WATCHED:]
             ),
+            carry=carry_over(seen.readings.value[:-WATCHED]),
         )
         for name in monitors:
             alarms = run_monitor(name, evidence, options, options.alpha * len(own) / among)
@@ -138,6 +152,7 @@ def main(seeds: int) -> None:
     print("|---|---|---|---|")
     _one_column(seeds)
     _twenty_columns(seeds)
+    _long_references(seeds)
 
 
 def _compare_monitors(seeds):
@@ -181,6 +196,19 @@ def _twenty_columns(seeds):
     _row("20 columns, all wobbling", first(wobbling, 20))
     _row("20 columns, one ageing", np.minimum(quiet, first(ageing(steady), 1)))
     _row("20 columns, a step in one", np.minimum(quiet, first(step, 1)))
+
+
+def _long_references(seeds):
+    print("\n| Batch means | Reference | False alarms | Ageing found | 1 sd step at 60 found |")
+    print("|---|--:|--:|--:|--:|")
+    for correlation, reference in ((0, 60), (0.5, 30), (0.5, 60), (0.9, 30), (0.9, 60)):
+        base = wandering(correlation, reference, size=0.4 if correlation else 0)
+        draws = base, ageing(base), changed(base, 2.0 * (np.arange(WATCHED) >= 60))
+        quiet, *moved = (simulate(draw, seeds).first["cusum"] for draw in draws)
+        in_time = [first[first >= 60] for first in moved]
+        found = [f"{_alarmed(first)}, at {np.median(first[first < NEVER]):g}" for first in in_time]
+        name = f"Correlated at {correlation}" if correlation else "Steady"
+        print(f"| {name} | {reference} | {_alarmed(quiet)} | {' | '.join(found)} |", flush=True)
 
 
 def _row(name, first, warned=""):

@@ -93,7 +93,7 @@ class _Terms:
         return cls(linear, products, np.argsort(-promise, kind="stable")[:MOST_TREE_COLUMNS])
 
     def design(self, matrix: Floats) -> Floats:
-        design = matrix.T[np.append(self.linear, self.products[:, 0])]
+        design: Floats = matrix.T[np.append(self.linear, self.products[:, 0])]
         design[len(self.linear) :] *= matrix.T[self.products[:, 1]]
         return design.T
 

@@ -8,7 +8,7 @@ from benchmarks.accuracy import drift as simulated
 from shiftaudit.stats.sequential.cusum import Cusum
 from shiftaudit.stats.sequential.readings import Readings
 from shiftaudit.stats.sequential.repeated import repeat_tests
-from shiftaudit.stats.sequential.rhythm import find_rhythm
+from shiftaudit.stats.sequential.rhythm import carry_over, find_rhythm
 from shiftaudit.stats.sequential.streams import RankScale, tamed_errors
 from shiftaudit.stats.sequential.threshold import SLACK, alarm_chance, cusum_threshold
 
@@ -111,3 +111,19 @@ def test_a_step_is_found_within_a_few_batches(draw, start):
     first = simulated.simulate(draw, 50).first["cusum"]
     assert first.max() <= start + 3
     assert np.median(first) >= start
+
+
+def test_a_long_reference_shows_how_far_batch_means_may_wander():
+    wandering = simulated.wandering(0.8, reference=80)
+    assert (simulated.simulate(wandering, 100).first["cusum"] < simulated.NEVER).mean() < 0.2
+    stepped = simulated.changed(wandering, np.full(simulated.WATCHED, 3))
+    assert simulated.simulate(stepped, 30).first["cusum"].max() <= 3
+
+
+def test_carry_is_the_autocorrelation_where_enough_batches_show_one():
+    random = np.random.default_rng(0)
+    wandering = np.column_stack([simulated.autoregressive(random, 100, 0.6) for _ in range(200)])
+    assert carry_over(wandering).mean() == pytest.approx(0.6, abs=0.02)
+    assert not carry_over(wandering[:29]).any()
+    assert not carry_over(np.full((70, 1), 0.1)).any()
+    assert (carry_over(random.normal(size=(60, 1000))) > 0).mean() < 0.07

@@ -17,6 +17,7 @@ from shiftaudit.results.drift import Batch, Drift, Fall, MonitorOutcome, Referen
 from shiftaudit.runtime.arrays import Floats
 from shiftaudit.stats.sequential.readings import Alarms
 from shiftaudit.stats.sequential.repeated import z_tests
+from shiftaudit.stats.sequential.rhythm import carry_over
 
 
 def conclude(
@@ -35,6 +36,7 @@ def conclude(
     notes = [
         *explaining.broken_notes(inputs, columns),
         *explaining.dependence_notes(moves, inputs, columns),
+        *(explaining.carry_notes(inputs, columns) if options.monitor == "cusum" else ()),
         *explaining.creep_notes(moves, inputs, columns),
         *explaining.restless_notes(inputs, columns),
         *explaining.new_category_notes(summaries),
@@ -93,6 +95,7 @@ def _input_evidence(
         p_values=unpacked([summary.p_values for summary in summaries], len(streams.columns)),
         bounds=streams.bounds,
         broken=streams.broken(summarised.reference.natural, natural, rows),
+        carry=carry_over(reference.value),
     )
     return evidence, natural
 
@@ -108,6 +111,8 @@ def _performance_evidence(usual: Floats, measured: Floats, scoring: Scoring) -> 
         p_values=z_tests(reference, batches),
         bounds=np.arange(len(scoring.keys) + 1),
         broken=np.zeros(batches.value.shape, dtype=bool),
+        # A slow fall in performance matters even if it looks like wandering.
+        carry=np.zeros(len(scoring.keys)),
     )
 
 

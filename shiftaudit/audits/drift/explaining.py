@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,14 @@ from shiftaudit.results.wording import number
 from shiftaudit.runtime.arrays import Floats
 from shiftaudit.runtime.errors import listing
 from shiftaudit.stats.sequential.readings import Alarms, Readings, pooled
-from shiftaudit.stats.sequential.rhythm import find_rhythm
+from shiftaudit.stats.sequential.rhythm import FEWEST_FOR_CARRY, find_rhythm
 
 _MOST_CHANGES = 3
 _MOST_CATEGORIES = 5
 #: A column whose reference batches differ by more standard deviations than this is hard to watch.
 _RESTLESS = 0.5
+#: So is one whose batches are allowed this correlation.
+_WANDERING = 0.75
 _FEW, _ENOUGH_ROWS = 10, 30
 #: The reference's scores are unsteady if two differ, beyond chance, by this many row deviations.
 _UNSTEADY = 0.25
@@ -133,7 +136,7 @@ def dependence_notes(found: Sequence[Onset], evidence: Evidence, names: Sequence
         notes.append(
             f"Autocorrelated before the alarm: {listing(wandering)}. Each batch resembled the "
             "last, so such movement may be usual here, and false alarms are likelier than --alpha. "
-            "Longer batches or a longer reference help."
+            f"Longer batches help, and for inputs a reference of well over {FEWEST_FOR_CARRY}."
         )
     for lag, seasonal in sorted(by_lag.items()):
         notes.append(
@@ -143,6 +146,15 @@ def dependence_notes(found: Sequence[Onset], evidence: Evidence, names: Sequence
     return notes
 
 
+def carry_notes(evidence: Evidence, columns: Sequence[str]) -> list[str]:
+    names = list(compress(columns, evidence.carry[evidence.bounds[:-1]] > _WANDERING))
+    note = (
+        f"Within the reference, {listing(names)} already wandered or had a trend. That is allowed "
+        "for, so a slow move there must go further to raise an alarm."
+    )
+    return [note] if names else []
+
+
 def restless_notes(evidence: Evidence, columns: Sequence[str]) -> list[str]:
     """Names the columns in which only a large change could raise an alarm."""
     reference = evidence.reference
@@ -150,7 +162,7 @@ def restless_notes(evidence: Evidence, columns: Sequence[str]) -> list[str]:
     row_variance = pooled(reference.row_variance, reference.rows)
     between = pooled(deviations - row_variance / np.maximum(reference.rows, 1), reference.rows)
     restless = (between > _RESTLESS**2 * row_variance)[evidence.bounds[:-1]]
-    names = [column for column, moves in zip(columns, restless, strict=True) if moves]
+    names = list(compress(columns, restless))
     if not names:
         return []
     return [
@@ -175,7 +187,7 @@ def unsteady_notes(reference: Floats, metric: str) -> list[str]:
 
 
 def broken_notes(evidence: Evidence, columns: Sequence[str]) -> list[str]:
-    names = [columns[index] for index in np.flatnonzero(evidence.broken.any(axis=0))]
+    names = list(compress(columns, evidence.broken.any(axis=0)))
     note = (
         f"Stuck at one value, or far outside the reference's range: {listing(names)}. "
         "If that is a code for a missing value, name it with --na."
@@ -191,7 +203,7 @@ def creep_notes(found: Sequence[Onset], evidence: Evidence, columns: Sequence[st
     far = (squares > row_variance) & (row_variance > 0) & (batches.rows >= _ENOUGH_ROWS)
     crept = far.sum(axis=0)[evidence.bounds[:-1]] > 0
     crept[[onset.subject for onset in found]] = False
-    names = [column for column, is_far in zip(columns, crept, strict=True) if is_far]
+    names = list(compress(columns, crept))
     if not names:
         return []
     return [

@@ -24,6 +24,8 @@ class Evidence:
     bounds: Ints
     #: By batch and subject, where a sensor has plainly broken.
     broken: Bools
+    #: The correlation between successive batches that each stream is allowed.
+    carry: Floats
 
     def before(self, batch: int) -> Readings:
         return self.reference.then(self.batches.take(slice(batch)))
@@ -33,7 +35,11 @@ def run_monitor(name: str, evidence: Evidence, options: DriftOptions, alpha: flo
     """Alarms by batch and subject."""
     if name == "cusum":
         monitor = Cusum(
-            evidence.reference, alpha=alpha, horizon=options.horizon, min_change=options.min_change
+            evidence.reference,
+            alpha=alpha,
+            horizon=options.horizon,
+            min_change=options.min_change,
+            carry=evidence.carry,
         )
         alarms = _strongest(monitor.watch(evidence.batches), evidence.bounds)
         sudden = evidence.broken & ~alarms.raised

@@ -21,6 +21,8 @@ _MOST_CATEGORIES = 30
 _NAMED_NEW_CATEGORIES = 3
 #: Batches are summed up together in runs of about this many rows, which stay in cache.
 _RUN_ROWS = 2**15
+#: With shorter batches, threads would spend their time handing the GIL to and fro.
+_ROWS_FOR_THREADS = 2_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,9 +59,9 @@ class InputStreams:
     def read(self, features: Features, bounds: Ints, *, with_tests: bool = False) -> Observed:
         """The batches that lie between successive `bounds` of the rows."""
         columns = zip(self._readers, _flattened(features), strict=True)
-        parts = list(
-            self._workers.stream(lambda pair: pair[0].read(pair[1], bounds, with_tests), columns)
-        )
+        is_short = bounds[-1] - bounds[0] < _ROWS_FOR_THREADS * (len(bounds) - 1)
+        workers = Workers(1) if is_short else self._workers
+        parts = list(workers.stream(lambda two: two[0].read(two[1], bounds, with_tests), columns))
         new: list[dict[str, list[str]]] = [{} for _ in bounds[1:]]
         for part in parts:
             for merged, found in zip(new, part.new, strict=False):
@@ -129,7 +131,7 @@ class _Numbers:
 
 def _sorted_batches(values: Floats, bounds: Ints) -> tuple[list[Floats], Floats]:
     """Each batch's values in order and without NaN, and their mean and standard deviation."""
-    batches, moments = [], [np.empty((0, 2))]
+    batches, moments = [], np.empty((len(bounds) - 1, 2))
     firsts = np.flatnonzero(np.diff(bounds[:-1] // _RUN_ROWS, prepend=-1)).tolist()
     for first, end in pairwise([*firsts, len(bounds) - 1]):
         run, ends = values[bounds[first] : bounds[end]], bounds[first : end + 1] - bounds[first]
@@ -139,8 +141,8 @@ def _sorted_batches(values: Floats, bounds: Ints) -> tuple[list[Floats], Floats]
         for start, stop in pairwise(ends.tolist()):
             batches.append(run[start:stop])
             batches[-1].sort()
-        moments.append(_moments(run, ends))
-    return batches, np.concatenate(moments)
+        moments[first:end] = _moments(run, ends)
+    return batches, moments
 
 
 def _moments(values: Floats, bounds: Ints) -> Floats:

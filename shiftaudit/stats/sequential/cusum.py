@@ -24,11 +24,18 @@ class Cusum:
     """
 
     def __init__(
-        self, reference: Readings, *, alpha: float, horizon: int, min_change: float
+        self,
+        reference: Readings,
+        *,
+        alpha: float,
+        horizon: int,
+        min_change: float,
+        carry: Floats | float = 0.0,
     ) -> None:
         """`alpha` is the chance of any false alarm in the first `horizon` batches.
 
         A change under `min_change` row standard deviations never adds up to an alarm.
+        `carry` is each stream's correlation from one batch to the next.
         """
         streams = len(reference.step)
         self._threshold = cusum_threshold(alpha, horizon, max(1, reference.sides))
@@ -44,6 +51,15 @@ class Cusum:
             self._baseline.add(*reading)
         #: For each direction, the baseline as it was when that sum last left zero.
         self._anchors = np.stack([self._baseline.totals] * 2)
+        self._carry = carry
+        #: The previous batch's studentised reading, and its standard error.
+        self._last: Floats = np.zeros(streams)
+        self._last_error: Floats = np.ones(streams)
+        if np.any(carry):
+            self._last_error, _ = self._baseline.predict(
+                reference.rows[-1], self._step, self._finest
+            )
+            self._last = np.nan_to_num(reference.value[-1] - self._baseline.mean) / self._last_error
 
     def watch(self, batches: Readings) -> Alarms:
         """Take in further batches. Starts count from the first batch that was ever watched."""
@@ -66,7 +82,7 @@ class Cusum:
 
         at_rest = self._sums == 0
         np.copyto(self._anchors, baseline.totals, where=at_rest[:, None])
-        scores = self._signs * _normal_score(studentised, freedom)
+        scores = self._signs * _normal_score(judged * self._whitened(studentised, error), freedom)
         self._move_starts(scores, at_rest)
         sums = self._sums + scores - SLACK * judged
         self._sums = sums.clip(0, self._threshold + _OVERSHOOT)
@@ -78,6 +94,19 @@ class Cusum:
         for anchor, sums in zip(self._anchors, self._sums, strict=True):
             np.copyto(baseline.totals, anchor, where=sums >= self._threshold)
         return np.asarray(judged)
+
+    def _whitened(self, studentised: Floats, error: Floats) -> Floats:
+        """What the previous batch does not account for."""
+        if not np.any(self._carry):
+            return studentised
+        # A batch with more sampling noise than its neighbour resembles it less.
+        likeness = np.minimum(error, self._last_error) / np.maximum(error, self._last_error)
+        carry, last = self._carry * likeness, self._last.clip(-_WILDEST, _WILDEST)
+        self._last, self._last_error = studentised, error
+        # The baseline's own mean rests on fewer independent batches than it has seen.
+        doubt = 2 * carry / ((1 - carry) * np.maximum(self._baseline.readings, 1))
+        whitened: Floats = (studentised - carry * last) / np.sqrt((1 - carry**2) * (1 + doubt))
+        return whitened
 
     def _move_starts(self, scores: Floats, at_rest: Bools) -> None:
         """A change began when its sum left zero, or with a batch that outweighs all since then."""

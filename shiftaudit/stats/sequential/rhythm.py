@@ -1,15 +1,18 @@
-"""Whether a stream's batches depend on earlier ones, which the monitors assume they do not."""
+"""Whether a stream's batches depend on earlier ones."""
 
 from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
 
-from shiftaudit.runtime.arrays import Floats
+from shiftaudit.runtime.arrays import Floats, ratio
 
 _ALPHA = 0.025
 _FEWEST = 8
 _LONGEST_LAG = 60
+#: Fewer batches cannot tell wandering from a trend, and allowing for a trend would hide it.
+FEWEST_FOR_CARRY = 30
+_CARRY_ALPHA, _MOST_CARRY = 0.05, 0.9
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,3 +44,16 @@ def find_rhythm(values: Floats) -> Rhythm | None:
         best = int(np.argmax(np.where(seasonal, found, -1)))
         return Rhythm(int(lags[best]), float(found[best]))
     return Rhythm(1, float(found[0])) if beyond_chance[0] else None
+
+
+def carry_over(values: Floats) -> Floats:
+    """Of batches x streams: each stream's lag-1 autocorrelation, or 0 if chance explains it."""
+    known = np.isfinite(values)
+    size = np.maximum(known.sum(axis=0), 1)
+    centred = np.where(known, values - np.where(known, values, 0).sum(axis=0) / size, 0)
+    # What a constant stream leaves is rounding error, which is the same in every batch.
+    centred = centred.round(12)
+    found = ratio((centred[1:] * centred[:-1]).sum(axis=0), (centred**2).sum(axis=0), 0)
+    is_clear = (found + 1 / size) * np.sqrt(size) > -NormalDist().inv_cdf(_CARRY_ALPHA)
+    unbiased = np.minimum(found + (1 + 4 * found) / size, _MOST_CARRY)
+    return np.where(is_clear & (size >= FEWEST_FOR_CARRY), unbiased, 0.0)
