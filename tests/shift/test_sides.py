@@ -66,7 +66,7 @@ def test_every_way_of_naming_the_tables(cli):
 
 
 def test_a_lost_feature_is_an_error_and_a_new_column_a_note():
-    with pytest.raises(shiftaudit.InputError, match="no column 'b'.*a feature"):
+    with pytest.raises(shiftaudit.InputError, match=r"no column 'b'.*a feature"):
         shiftaudit.shift(normal(0), normal(1, columns="a"))
     report = shiftaudit.shift(normal(0), normal(1, columns="abc"), no_classifier=True)
     assert any("not compared: 'c'" in note for note in report.notes)

@@ -12,7 +12,7 @@ from shiftaudit.audits.slices.losses import Costs, Losses
 from shiftaudit.audits.slices.menu import Menu
 from shiftaudit.audits.slices.search import MOST_RULES, beam_width, search
 from shiftaudit.metrics.catalogue import Metric
-from shiftaudit.metrics.evaluator import measure, score
+from shiftaudit.metrics.evaluator import score
 from shiftaudit.metrics.notes import wrong_notes
 from shiftaudit.metrics.plan import Plan, input_of, scored_roles
 from shiftaudit.models.choosing import Chosen, candidate_columns, choose_features, expand_columns
@@ -54,35 +54,38 @@ def run(options: SlicesOptions) -> Findings[Slices]:
         del taken[str(roles.label)]
     chosen = _comparable(choose_features(source, table, options, taken), table)
     reading, metric = plan.read(table), plan.metrics[0]
-    rows, places = reading.predictions, np.arange(table.rows)[reading.rows]
+    rows = reading.predictions
     _require_searchable(rows, metric, options)
     share = max(0.5, 1 - _MOST_SEARCHED / len(rows))
     held = hold_out(len(rows), share, seed=options.seed, clusters=rows.cluster)
-    searching, confirming = np.flatnonzero(~held), np.flatnonzero(held)
+    searching, confirming = np.zeros((2, table.rows), bool)
+    searching[reading.rows], confirming[reading.rows] = ~held, held
 
-    costs, later = Costs.of(rows.take(searching), metric), rows.take(confirming)
-    seen = places[searching[costs.counted]]
+    costs, later = Costs.of(rows.take(~held), metric), rows.take(held)
+    seen = np.flatnonzero(searching)[costs.counted]
     rules = _candidates(table, seen, chosen.names, costs.losses, metric, options, 1 - share)
-    jury = Jury(table, places[confirming], later, metric)
+    jury = Jury(table, confirming, later, metric)
     _require_enough(int(costs.counted.sum() + jury.costs.counted.sum()), len(rows), metric, options)
-    confirmed = jury.confirm(rules)
+    confirmed = jury.confirm(rules, options.workers)
 
     errors = None
     if costs.errors is not None and jury.costs.errors is not None:
         errors = np.empty(len(rows))
-        errors[searching], errors[confirming] = costs.errors, jury.costs.errors
+        errors[~held], errors[held] = costs.errors, jury.costs.errors
+
+    def described(found: Confirmed) -> Slice:
+        inside = rows_meeting(table, found.rule)[reading.rows]
+        return _slice(found, _scored(later, found.inside, plan), inside, errors)
+
     sliced = np.logical_or.reduce([np.zeros(len(later), bool), *(c.inside for c in confirmed)])
     result = Slices(
         primary=metric.name,
-        slices=[
-            _slice(each, _scored(later, each.inside, plan), table, places, errors)
-            for each in confirmed
-        ],
+        slices=list(options.workers.stream(described, confirmed)),
         overall=score(rows, plan.metrics),
         rest=_scored(later, ~sliced, plan),
         scales={each.name: each.scale for each in plan.metrics},
-        search_rows=len(searching),
-        confirming_rows=len(confirming),
+        search_rows=len(rows) - len(later),
+        confirming_rows=len(later),
         candidates=len(rules),
     )
     notes = [*source.notes, *plan.task.notes, *chosen.notes]
@@ -149,12 +152,12 @@ def _candidates(
 
     def read(name: str) -> Feature:
         kind, cells = table.kind(name), table.columns[name]
-        rows = replace(table, columns={name: cells}).take(places)
         if kind != "number":
+            rows = replace(table, columns={name: cells}).take(places)
             return read_features(rows, [name], {name: kind})[name]
         # Unlike a model, a rule can take infinity. Its 0.1 meets a float32 column as a float32.
         precision = np.float32 if cells.type == pa.float32() else np.float64
-        return Feature(name, "number", rows.numbers(name).astype(precision, copy=False))
+        return Feature(name, "number", table.numbers(name)[places].astype(precision, copy=False))
 
     workers, width = options.workers, beam_width(len(places), len(names))
     menu = Menu(list(workers.stream(read, names)), options.min_size * share, workers)
@@ -171,13 +174,10 @@ def _candidates(
 
 
 def _scored(rows: Predictions, inside: Bools, plan: Plan) -> Scored:
-    return measure(rows, inside.view(np.int8), 2, plan.metrics).scored()[1]
+    return score(rows.take(np.flatnonzero(inside)), plan.metrics)
 
 
-def _slice(
-    found: Confirmed, scored: Scored, table: Table, places: Ints, errors: Floats | None
-) -> Slice:
-    inside = rows_meeting(table, found.rule)[places]
+def _slice(found: Confirmed, scored: Scored, inside: Bools, errors: Floats | None) -> Slice:
     total = 0 if errors is None else errors.sum()
     return Slice(
         n=scored.n,

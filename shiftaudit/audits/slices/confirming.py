@@ -11,7 +11,8 @@ import numpy as np
 from shiftaudit.audits.slices.losses import Costs
 from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.metrics.evaluator import measure
-from shiftaudit.runtime.arrays import Bools, Ints
+from shiftaudit.runtime.arrays import Bools
+from shiftaudit.runtime.parallel import Workers
 from shiftaudit.stats.differences import one_sided_p_values
 from shiftaudit.stats.intervals import TAIL
 from shiftaudit.tables.filtering import rows_meeting
@@ -39,20 +40,19 @@ class Confirmed:
 class Jury:
     """The confirming rows. They are picked by the very code that reads --where."""
 
-    def __init__(self, table: Table, places: Ints, rows: Predictions, metric: Metric) -> None:
-        """`places` are the table's rows that `rows` are."""
+    def __init__(self, table: Table, places: Bools, rows: Predictions, metric: Metric) -> None:
+        """`places` marks the table's rows that `rows` are."""
         self._table, self._places, self._rows, self._metric = table, places, rows, metric
         self._met: dict[Condition, Bools] = {}
         self.costs = Costs.of(rows, metric)
 
-    def confirm(self, rules: Sequence[Conditions]) -> list[Confirmed]:
+    def confirm(self, rules: Sequence[Conditions], workers: Workers) -> list[Confirmed]:
         """The greatest excess first. Any part of a rule may be what is left of it, so the
         correction counts every part."""
         parts = {part for r in rules for n in range(len(r)) for part in combinations(r, n + 1)}
-        found = []
-        for rule in dict.fromkeys(map(self._pruned, rules)):
-            inside, losses = self._meeting(rule), self.costs.losses
-            p = self._worse(inside, ~inside) * len(parts)
+        pruned, found = list(dict.fromkeys(workers.stream(self._pruned, rules))), []
+        for rule, unadjusted in zip(pruned, workers.stream(self._p_value, pruned), strict=True):
+            inside, losses, p = self._meeting(rule), self.costs.losses, unadjusted * len(parts)
             if p <= TAIL:
                 excess = losses.excess(*losses.totals(inside[self.costs.counted])).item()
                 either_way = self._metric.scale.direction == "zero"
@@ -62,6 +62,10 @@ class Jury:
             if self._is_news(each.inside, [known.inside for known in kept], TAIL / len(rules)):
                 kept.append(each)
         return kept
+
+    def _p_value(self, rule: Conditions) -> float:
+        inside = self._meeting(rule)
+        return self._worse(inside, ~inside)
 
     def _meeting(self, rule: Conditions) -> Bools:
         for condition in rule:

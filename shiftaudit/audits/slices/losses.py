@@ -45,8 +45,8 @@ class Losses:
 
     def totals(self, inside: Bools) -> tuple[Floats, Floats]:
         """The loss and the mass of some rows."""
-        mass = np.count_nonzero(inside) if self.mass is None else self.mass[inside].sum()
-        return np.asarray(self.weighted[inside].sum()), np.asarray(mass, float)
+        mass = np.count_nonzero(inside) if self.mass is None else (self.mass * inside).sum()
+        return np.asarray((self.weighted * inside).sum()), np.asarray(mass, float)
 
     def excess(self, total: Array, mass: Array) -> Floats:
         """By how many standard errors rows with this loss and mass are worse than the others."""

@@ -11,7 +11,7 @@ import numpy as np
 from shiftaudit.audits.slices.clauses import ABOVE, BELOW, Clause, Rule, meeting
 from shiftaudit.audits.slices.losses import Losses
 from shiftaudit.audits.slices.menu import Menu
-from shiftaudit.runtime.arrays import Floats, Ints
+from shiftaudit.runtime.arrays import Bools, Floats, Ints
 from shiftaudit.runtime.parallel import Workers
 
 MOST_RULES = 20
@@ -68,7 +68,7 @@ def _polished(rule: Rule, losses: Losses, least: float) -> Rule:
             clauses.remove(clause)
             others = meeting(clauses, len(losses.values))
             if clause.operator in ABOVE + BELOW:
-                clause = _moved(clause, losses, np.flatnonzero(others), least)
+                clause = _moved(clause, losses, others, least)
             without, within = (
                 losses.evidence(*losses.totals(rows)) for rows in (others, others & clause.met())
             )
@@ -77,11 +77,12 @@ def _polished(rule: Rule, losses: Losses, least: float) -> Rule:
     return frozenset(clauses)
 
 
-def _moved(clause: Clause, losses: Losses, rows: Ints, least: float) -> Clause:
+def _moved(clause: Clause, losses: Losses, among: Bools, least: float) -> Clause:
     """The roundest threshold that does about as well on these rows as the best one."""
-    rows = rows[~np.isnan(clause.feature.values[rows])]
-    rows = rows[np.argsort(clause.feature.values[rows])]
+    rows = np.flatnonzero(among & ~clause.feature.missing)
     values, above = clause.feature.values[rows], clause.operator in ABOVE
+    order = np.argsort(values)
+    rows, values = rows[order], values[order]
 
     def kept(of_rows: Floats) -> Floats:
         running = np.append(0, np.cumsum(of_rows))
@@ -89,18 +90,25 @@ def _moved(clause: Clause, losses: Losses, rows: Ints, least: float) -> Clause:
 
     # Entry k is for a threshold with k rows under it.
     mass = kept(np.ones(len(rows)) if losses.mass is None else losses.mass[rows])
-    evidence = np.where(mass >= least, losses.evidence(kept(losses.weighted[rows]), mass), -np.inf)
+    total = kept(losses.weighted[rows])
+
+    def evidence(under: Ints | np.intp) -> Floats:
+        return np.where(mass[under] >= least, losses.evidence(total[under], mass[under]), -np.inf)
+
     gaps, ordinary = np.flatnonzero(values[1:] != values[:-1]) + 1, values[abs(values) < _ORDINARY]
     if not (len(gaps) and len(ordinary)):
         return clause
-    best = gaps[evidence[gaps].argmax()]
+    # Evidence is dear and never above the squared excess, which so rules most places out.
+    ceiling = (np.maximum(losses.excess(total, mass), 0) ** 2 * (mass >= least))[gaps]
+    gaps = gaps[ceiling >= evidence(gaps[ceiling.argmax()])]
+    best = gaps[evidence(gaps).argmax()]
     first, last = ordinary[[0, -1]].tolist()
     low, high = values[best - 1 : best + 1].clip(first, last).tolist()
-    enough = evidence[best] - np.clip(_ROUNDING_SHARE * evidence[best], *_ROUNDING_LIMITS)
+    enough = evidence(best) - np.clip(_ROUNDING_SHARE * evidence(best), *_ROUNDING_LIMITS)
     coarsest = -floor(log10(max(abs(low), abs(high), last - first) or 1)) - 1
     for digits in range(coarsest, coarsest + 18):
         choices = [
-            (evidence[np.searchsorted(values, values.dtype.type(at), side)], operator, at)
+            (float(evidence(values.searchsorted(values.dtype.type(at), side))), operator, at)
             for at in (round(low, digits), round(high, digits), round((low + high) / 2, digits))
             for side, operator in zip(_SIDES, ABOVE if above else BELOW, strict=True)
         ]
