@@ -72,12 +72,19 @@ class Output:
     @classmethod
     def of_classes(cls, proba: Floats, seen: Ints, count: int) -> "Output":
         """From the probabilities of the `seen` classes, out of `count`."""
-        pred = seen[proba.argmax(axis=1)]
+        pred = seen.take(likeliest(proba))
         if len(seen) == count:
             return cls(pred, proba)
         everything = np.zeros((len(proba), count))
         everything[:, seen] = proba
         return cls(pred, everything)
+
+
+def likeliest(proba: Floats) -> Ints:
+    """Each row's most probable class. Of two, `argmax` takes ten times as long."""
+    if proba.shape[1] == 2:
+        return (proba[:, 1] > proba[:, 0]).astype(np.intp)
+    return np.asarray(proba.argmax(axis=1))
 
 
 class Fitted(Protocol):

@@ -10,6 +10,9 @@ import numpy as np
 
 from shiftaudit.runtime.arrays import Floats, Ints
 
+#: The odds of more would overflow.
+LARGEST_LOG_ODDS = 700
+
 
 def linear_scores(matrix: Floats, coefficients: Floats) -> Floats:
     """Outputs x rows, which keeps sums over the outputs fast."""
@@ -21,9 +24,12 @@ def linear_scores(matrix: Floats, coefficients: Floats) -> Floats:
 def probabilities(scores: Floats) -> Floats:
     """Classes x rows, from one row of log odds or a row of scores for each class."""
     if len(scores) == 1:
-        scores = np.concatenate([np.zeros_like(scores), scores])
-    shares: Floats = scores - scores.max(axis=0)
-    np.exp(shares, out=shares)
+        shares: Floats = np.ones((2, scores.shape[1]))
+        np.minimum(scores, LARGEST_LOG_ODDS, out=shares[1:])
+        np.exp(shares[1], out=shares[1])
+    else:
+        shares = scores - scores.max(axis=0)
+        np.exp(shares, out=shares)
     shares /= shares.sum(axis=0)
     return shares
 

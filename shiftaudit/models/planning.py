@@ -9,6 +9,7 @@ from shiftaudit.models.base import Model
 from shiftaudit.options.scoring import ScoreOptions
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.tables.roles import Roles
+from shiftaudit.tables.survey import Survey
 from shiftaudit.tables.table import Table
 
 
@@ -27,6 +28,9 @@ def plan_for(
     if model.family == "numbers":
         options.refuse(["positive", "threshold"], against)
         return Plan.of(tables, roles, options.replace(task="regression"))
+    labelled = [table for table in tables if roles.label in table.names]
+    if any(Survey.of(table, roles, options).label.texts is None for table in labelled):
+        raise InputError(f"The label {roles.label!r} holds amounts, so it {against}")
     # Asking for a metric of classes leaves open whether there are two or more.
     plan = Plan.of(tables, roles, options.replace(metric=[*options.metric, "accuracy"]))
     return replace(plan, metrics=choose_metrics(options.metric, plan.task))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
+import pyarrow as pa
 
 from shiftaudit.metrics.catalogue import Metric, choose_metrics
 from shiftaudit.models.base import ModelError, Output, Target
@@ -12,6 +13,7 @@ from shiftaudit.models.choosing import LABEL
 from shiftaudit.options.scoring import ScoreOptions
 from shiftaudit.results.scores import Scale
 from shiftaudit.runtime.arrays import Ints
+from shiftaudit.tables.arrays import from_numpy
 from shiftaudit.tables.extraction import at_or_above
 from shiftaudit.tables.predictions import NO_PREDICTION, Predictions
 from shiftaudit.tables.roles import Roles
@@ -65,6 +67,17 @@ def with_output(rows: Predictions, output: Output) -> Predictions:
     if task.threshold is not None:
         pred = at_or_above(score, task.threshold).astype(np.int32)
     return replace(rows, pred=pred, score=score)
+
+
+def score_columns(rows: Predictions) -> dict[str, pa.Array]:
+    """Any probabilities, under the names that `groups` finds."""
+    task, score = rows.task, rows.score
+    if score is None:
+        return {}
+    if task.kind == "binary" and task.positive:
+        return {"y_score": from_numpy(score)}
+    by_class = zip(task.classes, score.T if score.ndim == 2 else (1 - score, score), strict=True)
+    return {f"proba_{name}": from_numpy(own) for name, own in by_class}
 
 
 def metrics_for(rows: Predictions, options: ScoreOptions) -> Sequence[Metric]:

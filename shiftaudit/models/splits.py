@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from shiftaudit.runtime.arrays import Bools, Ints
+from shiftaudit.runtime.arrays import Bools, Floats, Ints
 from shiftaudit.runtime.errors import InputError, counted
 from shiftaudit.runtime.seeds import generator
 from shiftaudit.tables.groupings import Grouping
@@ -37,19 +37,16 @@ def random_parts(
     """
     unit_of, units = _units(rows, clusters, needed=len(shares))
     random = generator(seed, "parts")
-    stratum = np.zeros(units, dtype=np.int64)
-    if strata is not None:
+    order, edges = random.permutation(units), np.cumsum(shares)[:-1] / np.sum(shares)
+    if strata is None:
+        places = (np.arange(units) + 0.5) / units
+    else:
+        stratum = np.zeros(units, dtype=np.int64)
         stratum[unit_of] = strata
-    order = random.permutation(units)
-    order = order[np.argsort(stratum[order], kind="stable")]
-    stratum = stratum[order]
-    sizes = np.bincount(stratum)
-    rank = np.arange(units) - (np.cumsum(sizes) - sizes)[stratum]
-    # A random offset keeps the shares right even where strata have a single member.
-    offset = 0.5 if strata is None else random.random(len(sizes))[stratum]
-    edges = np.cumsum(shares)[:-1] / np.sum(shares)
+        order = order[np.argsort(stratum[order], kind="stable")]
+        places = _places_in_strata(stratum[order], random)
     part_of = np.empty(units, dtype=np.int32)
-    part_of[order] = np.searchsorted(edges, (rank + offset) / sizes[stratum])
+    part_of[order] = np.searchsorted(edges, places).astype(np.int32)
     for empty in np.flatnonzero(np.bincount(part_of, minlength=len(shares)) == 0):
         part_of[random.choice(np.flatnonzero(part_of == np.bincount(part_of).argmax()))] = empty
     return part_of[unit_of]
@@ -68,10 +65,18 @@ def hold_out(
     return parts.astype(bool)
 
 
-def _units(rows: int, clusters: Ints | None, needed: int) -> tuple[Ints, int]:
+def _places_in_strata(ordered: Ints, random: np.random.Generator) -> Floats:
+    """From 0 to 1 within each stratum. A random offset keeps the shares right in the smallest."""
+    sizes = np.bincount(ordered)
+    rank = np.arange(len(ordered)) - (np.cumsum(sizes) - sizes)[ordered]
+    return (rank + random.random(len(sizes))[ordered]) / sizes[ordered]
+
+
+def _units(rows: int, clusters: Ints | None, needed: int) -> tuple[Ints | slice, int]:
     """What is dealt out, clusters or else rows: each row's unit, and how many there are."""
+    unit_of: Ints | slice
     if clusters is None:
-        unit_of, units, noun = np.arange(rows), rows, "row"
+        unit_of, units, noun = slice(None), rows, "row"
     else:
         present = np.bincount(clusters) > 0
         unit_of, units, noun = (np.cumsum(present) - 1)[clusters], int(present.sum()), "cluster"

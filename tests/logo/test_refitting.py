@@ -308,6 +308,8 @@ def test_a_classifier_makes_many_whole_numbers_classes():
     frame = graded(40)
     assert audit(frame, "device")["primary"] == "rmse"
     assert audit(frame, "device", model=GaussianNB())["primary"] == "accuracy"
+    with pytest.raises(InputError, match="'y_true' holds amounts"):
+        audit(cells(), "device", model=GaussianNB())
 
 
 @pytest.mark.parametrize(

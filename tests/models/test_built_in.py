@@ -2,8 +2,12 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import ensemble
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from shiftaudit.models.base import ModelError, Target
 from shiftaudit.models.folds import out_of_fold
@@ -133,3 +137,18 @@ def test_refitting_linear_imports_neither_scikit_learn_nor_pandas(sample_data):
     command = [sys.executable, "-c", script, sample_data / "preds.parquet"]
 
     assert subprocess.check_output(command, text=True).strip() == "set()"
+
+
+def test_shared_folds_equal_scikit_learn_with_many_uneven_classes():
+    rng = np.random.default_rng(0)
+    shares = 1 / np.arange(1, 41)
+    y = np.r_[np.arange(120) // 3, rng.choice(40, 480, p=shares / shares.sum())]
+    x = rng.normal(size=(600, 20)) + rng.normal(size=(40, 20))[y]
+    frame, folds = pd.DataFrame(np.exp(x / 2)).add_prefix("x"), np.arange(600) % 3
+    target = Target(y, tuple(map(str, range(40))))
+
+    found = out_of_fold(Linear(), features_of(frame), target, folds, Workers(1))
+
+    exact = LogisticRegression(solver="newton-cholesky", tol=1e-10)
+    expected = make_pipeline(StandardScaler(), exact).fit(frame[folds > 0], y[folds > 0])
+    assert found.proba[::3] == pytest.approx(expected.predict_proba(frame[::3]), abs=2e-5)

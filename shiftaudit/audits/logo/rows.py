@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from shiftaudit.audits.logo.folding import Folding
+from shiftaudit.models.scoring import score_columns
 from shiftaudit.results.logo import Generalisation
 from shiftaudit.runtime.arrays import Ints
 from shiftaudit.tables.arrays import decoded, from_numpy
@@ -30,19 +31,14 @@ def prediction_columns(
     place = np.full(table.rows, -1)
     place[rows] = np.arange(len(rows))
     spread = from_numpy(np.maximum(place, 0), place < 0)
-    task, pred, score = predicted.task, predicted.need("pred"), predicted.score
+    task, pred = predicted.task, predicted.need("pred")
     if task.kind == "regression":
         return {"y_pred": from_numpy(pred).take(spread)}
     # A prediction is copied from a row that has it as its label, so the two are spelt alike.
     example = np.zeros(len(task.classes), dtype=np.int64)
     example[truth] = labelled
     columns = {"y_pred": table.arrow(label).take(from_numpy(example[pred]))}
-    if score is not None and task.positive:
-        columns["y_score"] = from_numpy(score)
-    elif score is not None:
-        by_class = score.T if score.ndim == 2 else (1 - score, score)
-        for name, chances in zip(task.classes, by_class, strict=True):
-            columns[f"proba_{name}"] = from_numpy(chances)
+    columns |= score_columns(predicted)
     return {name: column.take(spread) for name, column in columns.items()}
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-import numpy as np
 import pyarrow as pa
 
 from shiftaudit.audits.train.dataset import Dataset
@@ -12,6 +11,7 @@ from shiftaudit.models.robust.boosted import BoostedTrees
 from shiftaudit.models.robust.network import Network
 from shiftaudit.models.robust.problem import Run
 from shiftaudit.models.robust.wrapping import Wrapped
+from shiftaudit.models.scoring import score_columns
 from shiftaudit.models.trained import TrainedModel
 from shiftaudit.runtime.arrays import Array
 from shiftaudit.runtime.errors import InputError
@@ -63,13 +63,7 @@ def prediction_rows(chosen: str, runs: Mapping[str, Run], data: Dataset) -> pa.T
     if data.label.casefold() not in LABEL_NAMES:
         columns["y_true"] = truth
     columns["y_pred"] = labels(answers[chosen].need("pred"))
-    if task.kind == "binary" and task.positive:
-        columns["y_score"] = from_numpy(answers[chosen].need("score"))
-    elif task.classes:
-        scores = answers[chosen].need("score")
-        by_class = np.array([1 - scores, scores] if scores.ndim == 1 else scores.T, order="C")
-        for name, own in zip(task.classes, by_class, strict=True):
-            columns[f"proba_{name}"] = from_numpy(own)
+    columns |= score_columns(answers[chosen])
     columns |= {f"pred_{method}": labels(rows.need("pred")) for method, rows in answers.items()}
     return pa.Table.from_arrays(list(columns.values()), list(columns))
 

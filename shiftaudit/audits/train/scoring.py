@@ -12,7 +12,7 @@ from shiftaudit.metrics.estimate import Estimate
 from shiftaudit.metrics.evaluator import measure
 from shiftaudit.metrics.measured import Measured
 from shiftaudit.metrics.summary import MeasuredGrouping, summarise
-from shiftaudit.models.base import Output
+from shiftaudit.models.base import Output, likeliest
 from shiftaudit.models.robust.judging import worst_then_mean
 from shiftaudit.models.robust.problem import Badness
 from shiftaudit.models.scoring import with_output
@@ -29,7 +29,7 @@ from shiftaudit.tables.predictions import Predictions
 def answered(labelled: Predictions, predictions: Floats) -> Predictions:
     if predictions.ndim == 1:
         return with_output(labelled, Output(predictions))
-    return with_output(labelled, Output(predictions.argmax(axis=1), predictions))
+    return with_output(labelled, Output(likeliest(predictions), predictions))
 
 
 @dataclass(frozen=True, slots=True)

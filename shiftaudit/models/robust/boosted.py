@@ -26,6 +26,7 @@ class BoostedTrees:
     @classmethod
     def of(cls, booster: Any, classes: int) -> Self:
         """From scikit-learn's histogram boosting, fitted without missing values on every class."""
+        # Its trees have no public accessor. A test holds these predictions to the booster's own.
         trees = [tree.nodes for outputs in booster._predictors for tree in outputs]
         sizes = [len(tree) for tree in trees]
         roots, nodes = np.cumsum([0, *sizes[:-1]]), np.concatenate(trees)

@@ -27,5 +27,5 @@ class WorstError:
 
 
 def worst_then_mean(badness: Floats | Sequence[float]) -> Badness:
-    values = np.nan_to_num(badness, nan=np.inf, posinf=np.inf)
+    values = np.where(np.isnan(badness), np.inf, badness)
     return float(values.max()), float(values.mean())

@@ -61,5 +61,7 @@ class WrappingLearner(Learner):
         estimator = clone(self.estimator)
         if estimator.get_params().get("random_state", 0) is None:
             estimator.set_params(random_state=self.seed)
-        estimator.fit(rows.x, rows.y, sample_weight=weights / weights.mean())
+        # Even equal weights make boosting several times as slow.
+        relative = weights / weights.mean() if np.ptp(weights) else None
+        estimator.fit(rows.x, rows.y, sample_weight=relative)
         return Wrapped(estimator, 0 if isinstance(loss, Squared) else max(2, loss.width))
