@@ -148,6 +148,18 @@ def choose_metrics(names: Sequence[str], task: Task) -> tuple[Metric, ...]:
     return (_metric(primary, task), *usable)
 
 
+def defaults_without_positive(task: Task) -> list[str]:
+    """The default metrics that are left out because nobody has said which class is positive."""
+    if task.kind != "binary" or "positive" not in task.lacks:
+        return []
+    return [
+        metric.name
+        for name in _DEFAULTS["binary"]
+        for metric in _definitions(name, task)
+        if any(task.lacks.get(need) == task.lacks["positive"] for need in metric.needs)
+    ]
+
+
 def family_of(names: Sequence[str]) -> Family | None:
     """Whether the named metrics take the labels as classes or as numbers, if they agree."""
     wanted = set(map(_known, names))

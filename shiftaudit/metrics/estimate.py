@@ -17,7 +17,6 @@ class Influence:
     """How far a row moves its group's estimate, for each unit of its weight.
 
     It is a polynomial in the tally's variables less `centres`, with coefficients for each cell.
-    A rank metric has no tally, so each row is a cell.
     """
 
     terms: Mapping[Powers, Floats]

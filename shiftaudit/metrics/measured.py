@@ -1,8 +1,8 @@
 """Estimates for a set of groups, and the records made of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -10,8 +10,11 @@ from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.metrics.estimate import Estimate, across_runs
 from shiftaudit.metrics.ledger import Ledger
 from shiftaudit.results.scores import Scale, Score, Scored
-from shiftaudit.runtime.arrays import Floats, Ints
+from shiftaudit.runtime.arrays import Array, Floats, Ints
 from shiftaudit.stats.intervals import TAIL, Bounds
+from shiftaudit.stats.repeats import distinct_rows
+
+Record = TypeVar("Record")
 
 NO_ROWS = "no rows that could be scored"
 
@@ -42,31 +45,45 @@ class Measured:
         return self._bounds[asked]
 
     def scored(self) -> list[Scored]:
-        names = [metric.name for metric in self.metrics]
-        by_group = zip(*map(self.scores, self.metrics), strict=True)
-        return [
-            Scored(n=size, metrics=dict(zip(names, scores, strict=True)))
-            for size, scores in zip(self.sizes.tolist(), by_group, strict=True)
-        ]
+        return [Scored(n=size, metrics=scores) for size, scores in self.sizes_and_scores()]
+
+    def sizes_and_scores(self) -> Iterator[tuple[int, dict[str, Score]]]:
+        by_metric = {metric.name: self.scores(metric) for metric in self.metrics}
+        return zip(self.sizes.tolist(), by_group(by_metric), strict=True)
 
     def scores(self, metric: Metric, groups: slice = slice(None)) -> list[Score]:
         found = self.estimates[metric.name]
-        columns = (found.value, *self.bounds(metric), found.se, found.n_effective)
-        extras = (found.df, found.if_calibrated)
-        nothing = np.full(len(self.sizes), np.nan)
-        arrays = (nothing if column is None else column for column in columns + extras)
-        rows = zip(*(plain(array[groups]) for array in arrays), strict=True)
-        undefined, empty = undefined_score(found.reason), undefined_score(NO_ROWS)
-        return [
-            (undefined if size else empty)
-            if value is None
-            else Score(
+
+        def score(size: float | None, value: float | None, *rest: float | None) -> Score:
+            if value is None:
+                return undefined_score(found.reason if size else NO_ROWS)
+            low, high, se, n, df, ideal = rest
+            return Score(
                 value=value, low=low, high=high, se=se, n_effective=n, df=df, if_calibrated=ideal
             )
-            for size, (value, low, high, se, n, df, ideal) in zip(
-                self.sizes[groups].tolist(), rows, strict=True
-            )
+
+        columns = [self.sizes > 0, found.value, *self.bounds(metric), found.se, found.n_effective]
+        columns += [
+            np.full(len(self.sizes), np.nan) if x is None else x
+            for x in (found.df, found.if_calibrated)
         ]
+        return records(score, [column[groups] for column in columns])
+
+
+def records(make: Callable[..., Record], columns: Sequence[Array]) -> list[Record]:
+    """One for each row of `plain` numbers. Small groups are often alike, and then share theirs."""
+    distinct, places = distinct_rows(columns)
+    made = list(map(make, *map(plain, distinct)))
+    return list(map(made.__getitem__, places.tolist()))
+
+
+def by_group(by_metric: Mapping[str, Sequence[Record]]) -> list[dict[str, Record]]:
+    """Each group's record of every metric."""
+    groups: list[dict[str, Record]] = [{} for _ in next(iter(by_metric.values()))]
+    for name, column in by_metric.items():
+        for group, record in zip(groups, column, strict=True):
+            group[name] = record
+    return groups
 
 
 def undefined_score(reason: str) -> Score:

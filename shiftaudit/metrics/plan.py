@@ -45,8 +45,16 @@ class Plan:
         return cls.from_survey(survey, roles, options)
 
     @classmethod
-    def from_survey(cls, survey: Survey, roles: Roles, options: ScoreOptions) -> Self:
+    def from_survey(
+        cls, survey: Survey, roles: Roles, options: ScoreOptions, model: str | None = None
+    ) -> Self:
+        """`model` is its name, if it is one of several."""
         task = infer_task(survey, roles, options, family_of(options.metric))
+        if model and not roles.score and "score" in task.lacks:
+            task = task.without_scores(
+                f"scores or probabilities, and the model {model!r} has none. "
+                f"Name their column with --score {model}=COLUMN."
+            )
         return cls(roles, task, choose_metrics(options.metric, task), options.missing_pred)
 
     @property

@@ -39,7 +39,7 @@ class Spread:
         of_one = share * (1 - share) if variance_of_one is None else variance_of_one
         implied = np.round(ratio(of_one, self.variance, np.inf), 6)
         # All right or all wrong hides how alike a cluster's rows are, so assume that they agree.
-        known = (share > 0) & (share < 1) & (self.df > 0)
+        known = (np.minimum(share, 1 - share) > 1e-14) & (self.df > 0)
         trials = np.where(known, np.clip(implied, 1, self.rows), self.units)
         found = binomial_estimate(share, trials, self.df if self.clustered else None)
         return replace(found, influence=self.influence)
@@ -54,7 +54,9 @@ class Sample:
 
     def total(self, values: Array) -> Floats:
         """Add up the cells of each group."""
-        return group_sums(self.tally.group, values, self.count)
+        starts, totals = self.tally.group_starts, np.zeros(self.count)
+        totals[self.tally.group[starts]] = np.add.reduceat(values, starts, dtype=float)
+        return totals
 
     def spread(self, terms: Mapping[Powers, Floats], counted: Array | float = 1.0) -> Spread:
         """From the parts of an `Influence`, about this tally's centres."""
@@ -69,7 +71,8 @@ class Sample:
         else:
             for powers, factor in terms.items():
                 sums += factor * tally.sums[powers]
-            clusters = Totals.of([tally.group, tally.cluster], [sums, weight])
+            cluster, group = tally.clusters
+            clusters = Totals([group], [group_sums(cluster, x, len(group)) for x in (sums, weight)])
             variance, units = cluster_variance(clusters, self.count)
         return Spread(
             variance=variance,

@@ -40,10 +40,13 @@ def summarise(
     total = overall.scored()[0]
     groups = []
     for grouping in groupings:
-        for values, scored in zip(grouping.values, grouping.measured.scored(), strict=True):
+        for values, (size, scores) in zip(
+            grouping.values, grouping.measured.sizes_and_scores(), strict=True
+        ):
             key = dict(zip(grouping.columns, values, strict=True))
-            excluded = exclusions.reason(key, scored, primary.name, runs)
-            groups.append(Group(n=scored.n, metrics=scored.metrics, key=key, excluded=excluded))
+            group = Group(n=size, metrics=scores, key=key)
+            excluded = exclusions.reason(key, group, primary.name, runs)
+            groups.append(replace(group, excluded=excluded) if excluded else group)
     included = np.array([group.excluded is None for group in groups], dtype=bool)
 
     worst, summary = {}, {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 from math import comb, prod
 from typing import Self, TypeAlias
@@ -115,6 +116,19 @@ class Tally:
     @property
     def square_weight(self) -> Floats:
         return self.square_sums[(0,) * len(self.centres)]
+
+    @cached_property
+    def group_starts(self) -> Ints:
+        """The first cell of each group that has any. Cells are in order of group and cluster."""
+        return np.flatnonzero(np.diff(self.group, prepend=-1))
+
+    @cached_property
+    def clusters(self) -> tuple[Ints, Ints]:
+        """Each cell's number among the clusters of all the groups, and the group of each."""
+        assert self.cluster is not None
+        begins = np.diff(self.cluster, prepend=-1) != 0
+        begins[self.group_starts] = True
+        return np.cumsum(begins) - 1, self.group[begins]
 
     def linear(self, variable: int) -> Powers:
         return tuple(int(index == variable) for index in range(len(self.centres)))

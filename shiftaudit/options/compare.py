@@ -41,13 +41,13 @@ class CompareOptions(ClusterOptions, DropOptions, GapOptions, GroupOptions, Read
     essentials = ("pred", "with_", "id", "by", "label", "metric", "max_drop", "output")
     examples = (
         "shiftaudit compare preds.csv --pred old --pred new --by device",
-        "shiftaudit compare old.csv --with new=new.csv --id row --by device --max-drop 0.02",
+        "shiftaudit compare old.csv new.csv --id row --by device --max-drop 0.02",
         "shiftaudit compare long.csv --model-column model --id row --by device",
     )
 
     pred: Pairs = Pairs(  # type: ignore[assignment]
         "Column with one model's prediction; repeat it for each model, the baseline first. "
-        "MODEL=COLUMN names the model.",
+        "MODEL=COLUMN names the model, and 'pred_*' takes every column that fits.",
         metavar="COLUMN",
         panel=COLUMNS,
     )
@@ -69,7 +69,7 @@ class CompareOptions(ClusterOptions, DropOptions, GapOptions, GroupOptions, Read
         file="input",
     )
     id: Texts = Texts(
-        "Column(s) that say which rows are the same case, for --with and --model-column.",
+        "Column(s) that say which rows are the same case, where each model has its own file or rows.",
         metavar="COLUMNS",
         panel=MODELS,
     )

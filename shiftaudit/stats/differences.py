@@ -1,7 +1,7 @@
 """Whether two independent estimates differ."""
 
 import numpy as np
-from scipy import special
+import scipy
 
 from shiftaudit.runtime.arrays import Floats
 from shiftaudit.stats.intervals import TAIL, critical_value
@@ -18,5 +18,5 @@ def one_sided_p_values(difference: Floats, margins: Floats, dfs: Floats) -> Floa
         variances = (margins / critical_value(TAIL, dfs.ravel()).reshape(dfs.shape)) ** 2
         total = variances.sum(axis=0)
         welch_df = np.nan_to_num(total**2 / (variances**2 / dfs).sum(axis=0), nan=np.inf)
-        p_values = special.stdtr(welch_df, -difference / np.sqrt(total))
+        p_values = scipy.special.stdtr(welch_df, -difference / np.sqrt(total))
     return np.where(np.isnan(p_values), 1.0, p_values)

@@ -9,6 +9,7 @@ import numpy as np
 import scipy  # Loads `scipy.special` on first use, which some runs never make.
 
 from shiftaudit.runtime.arrays import Floats
+from shiftaudit.stats.repeats import distinct_rows
 
 Bounds: TypeAlias = tuple[Floats, Floats]
 
@@ -28,9 +29,9 @@ def critical_value(tail: float, df: Floats | None = None) -> Floats:
 def binomial_bounds(share: Floats, trials: Floats, tail: float) -> Bounds:
     """Exact (Clopper-Pearson) bounds. `trials` may be an effective, fractional number."""
     # The inverse beta function is slow, and small groups repeat the same few counts.
-    cases, inverse = np.unique(np.nan_to_num(share + 1j * trials), return_inverse=True)
-    hits = np.clip(cases.real, 0, 1) * cases.imag
-    misses = cases.imag - hits
+    (share, trials), inverse = distinct_rows([np.nan_to_num(share), np.nan_to_num(trials)])
+    hits = np.clip(share, 0, 1) * trials
+    misses = trials - hits
     low = np.where(hits > 0, scipy.special.betaincinv(hits, misses + 1, tail), 0.0)
     high = np.where(misses > 0, 1 - scipy.special.betaincinv(misses, hits + 1, tail), 1.0)
     return low[inverse], high[inverse]
@@ -54,6 +55,7 @@ def log_t_bounds(value: Floats, se: Floats, df: Floats | None, tail: float) -> B
 
 def newcombe_auc_bounds(auc: Floats, positives: Floats, negatives: Floats, tail: float) -> Bounds:
     """Newcombe's (2006) score bounds, which stay open where the sample is perfectly ranked."""
+    (auc, positives, negatives), inverse = distinct_rows([auc, positives, negatives])
     others = (positives + negatives) / 2 - 1
     with np.errstate(all="ignore"):
         scale = critical_value(tail) ** 2 / (positives * negatives)
@@ -64,4 +66,4 @@ def newcombe_auc_bounds(auc: Floats, positives: Floats, negatives: Floats, tail:
         with np.errstate(invalid="ignore"):
             plausible = (middle - auc) ** 2 <= scale * middle * (1 - middle) * spread
         near, far = np.where(plausible, middle, near), np.where(plausible, far, middle)
-    return far[0], far[1]
+    return far[0][inverse], far[1][inverse]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import special
+import scipy
 
 from shiftaudit.runtime.arrays import Floats, ratio
 from shiftaudit.stats.intervals import Bounds, t_bounds
@@ -28,7 +28,7 @@ def paired_t(difference: Floats, se: Floats, df: Floats) -> PairedTest:
     with np.errstate(all="ignore"):
         t = np.where(df > 0, difference / se, np.nan)
     above, below = (
-        np.nan_to_num(special.stdtr(np.maximum(df, 1), side * t), nan=1.0) for side in (-1, 1)
+        np.nan_to_num(scipy.special.stdtr(np.maximum(df, 1), side * t), nan=1.0) for side in (-1, 1)
     )
     return PairedTest(partial(t_bounds, difference, se, df), above, below)
 
@@ -65,4 +65,4 @@ def trials_behind(difference: Floats, variance: Floats, discordant: Floats) -> F
 
 def _sign_test(hits: Floats, misses: Floats) -> Floats:
     """The chance of at least so many heads from a fair coin. The counts may be fractional."""
-    return np.where(hits > 0, special.betainc(hits, misses + 1, 0.5), 1.0)
+    return np.where(hits > 0, scipy.special.betainc(hits, misses + 1, 0.5), 1.0)

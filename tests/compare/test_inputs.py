@@ -177,8 +177,30 @@ def test_a_bare_file_names_its_model_and_is_never_overwritten(cli, files):
     assert "would overwrite an input" in cli(*bare, "-o", "new.csv").text
 
 
-def test_two_stacked_files_are_pointed_to_with(cli, files):
-    assert "each other with --with" in cli("compare", "old.csv", "new.csv", "--id", "id").text
+def test_files_whose_rows_are_paired_are_one_model_each(cli, files):
+    both = ("compare", "old.csv", "new.csv", "--by", "g")
+    refused = cli(*both)
+    assert refused.code == 2
+    assert "with --id COLUMN, or else by their order, with --pair-by-position" in refused.text
+    expected = cli(*JOIN, "--id", "id", "--json").json["result"]
+    assert cli(*both, "--id", "id", "--json").json["result"] == expected
+    for folder in "ab":
+        Path(folder).mkdir()
+        files[1].to_csv(f"{folder}/old.csv", index=False)
+    result = result_of(["old.csv", "a/old.csv", "b/old.csv"], id="id")
+    assert {each["name"] for each in result["models"]} == {"baseline", "a/old.csv", "b/old.csv"}
+
+
+def test_files_that_each_hold_every_model_are_stacked(frame):
+    frame[:40].to_csv("a.csv", index=False)
+    frame[40:].to_csv("b.csv", index=False)
+    assert changes(result_of(["a.csv", "b.csv"], pred=["old", "new"]))[None]["n"] == 90
+
+
+def test_a_pattern_names_a_model_for_each_column_that_fits(frame):
+    amounts = {"label": "amount", "pred": ["amount_old", "amount_new"]}
+    assert result_of(frame, label="amount", pred="amount_*") == result_of(frame, **amounts)
+    assert result_of(frame, score="p_*") == result_of(frame, score=["p_old", "p_new"])
 
 
 @pytest.mark.parametrize("outputs", [{"score": "p"}, {"lower": "low", "upper": "high"}])
@@ -210,7 +232,8 @@ def test_ready_results_are_compared_without_labels():
         ({"pred": ["old", "new"], "score": "nwe=p_new"}, "Did you mean 'new'"),
         ({"pred": ["old", "new"], "id": "id"}, "leave this out"),
         ({"pred": ["old", "new"], "against": "nwe"}, "Did you mean 'new'"),
-        ({"pred": ["old", "new"], "score": "old=p_old", "metric": "auc"}, "--score"),
+        ({"pred": ["old", "new"], "score": "old=p_old", "metric": "auc"}, "--score new=COLUMN"),
+        ({"pred": "model_*"}, "matches no column"),
         ({"pred": ["old", "patient"]}, "--task"),
         ({"model_column": "g", "id": "id", "scheduler": "tcp://127.0.0.1:1"}, "--scheduler"),
     ],

@@ -263,3 +263,19 @@ def test_compas_gives_propublicas_published_error_rates(shared_data, cli):
     for race, rows in pd.read_csv(path).groupby("race"):
         expected = sk.roc_auc_score(rows.two_year_recid, rows.decile_score)
         assert scored[race]["metrics"]["auc"]["value"] == pytest.approx(expected)
+
+
+def test_a_count_of_bins_is_not_taken_for_an_edge():
+    table = {"y": [0, 1] * 4, "pred": [0, 1] * 4, "heat": np.arange(8) / 8}
+    with pytest.raises(shiftaudit.InputError, match="write heat=q4"):
+        shiftaudit.groups(table, by="heat", bins="heat=4", fail_under=0.5)
+    meant = shiftaudit.groups(table, by="heat", bins="heat=4.0")
+    assert "--bins puts every row in one bin of 'heat'." in meant.record.notes
+
+
+def test_a_note_names_the_metrics_that_want_a_positive_class():
+    table = {"y": ["cat", "dog"], "pred": ["cat", "cat"], "score": [0.2, 0.4], "g": ["a", "a"]}
+    (note,) = shiftaudit.groups(table, by="g").record.notes
+    assert "precision, recall, f1, auc" in note
+    assert "--positive" in note
+    assert not shiftaudit.groups(table, by="g", metric="accuracy").record.notes

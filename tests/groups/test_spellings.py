@@ -98,7 +98,7 @@ def test_a_refusal_gives_the_remedy(columns, message):
     [
         ({"threshold": 50}, "predicts one class only"),
         ({"where": "g!=A"}, "left no row out"),
-        ({"by": "age", "bins": "age=4"}, "write age=q4"),
+        ({"by": "age", "bins": "age=4,8"}, "every row in one bin"),
         ({"positive": 0}, "is reversed"),
         ({"score": "p_0"}, "is reversed"),
     ],

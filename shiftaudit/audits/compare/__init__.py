@@ -10,12 +10,14 @@ from msgspec.structs import asdict
 
 from shiftaudit.audits.compare.changes import Figures, find_changes
 from shiftaudit.audits.compare.entrants import Entrant, baseline_first, in_columns
-from shiftaudit.audits.compare.joining import from_files, from_rows
+from shiftaudit.audits.compare.joining import files_as_models, from_files, from_rows
 from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.metrics.evaluator import evaluate_tallies, finished, with_overall, workers_for
-from shiftaudit.metrics.notes import grouped_notes, wrong_notes
+from shiftaudit.metrics.job import Job
+from shiftaudit.metrics.notes import bin_notes, grouped_notes, metric_notes, wrong_notes
 from shiftaudit.metrics.plan import Plan
-from shiftaudit.metrics.streaming import Job, TalliedTable, tally_source, tally_tables
+from shiftaudit.metrics.streaming import tally_source, tally_tables
+from shiftaudit.metrics.sums import TalliedTable
 from shiftaudit.options.compare import CompareOptions
 from shiftaudit.results.compare import Changes, ComparedModel, Comparison, unscored
 from shiftaudit.results.record import Findings, Input
@@ -28,7 +30,6 @@ from shiftaudit.tables.source import Source, open_source
 
 @dataclass(frozen=True, slots=True)
 class _Tallied:
-    names: Sequence[str]
     job: Job
     table: TalliedTable
     inputs: Sequence[Input]
@@ -36,6 +37,7 @@ class _Tallied:
 
 
 def run(options: CompareOptions) -> Findings[Comparison]:
+    options = files_as_models(options)
     source = open_source(options)
     groupings = grouping_columns(source, options.by) or [()]
     tally = _tally_joined if options.with_ or options.model_column else _tally_columns
@@ -46,11 +48,13 @@ def run(options: CompareOptions) -> Findings[Comparison]:
     plans = [plan, *(rival.plan for rival in tallied.rivals)]
     notes = [*found.notes, *(note for each in plans for note in each.task.notes)]
     notes += grouped_notes(models[0], options)
+    notes += bin_notes(models[0], found.job.edges, options)
+    notes += metric_notes(plan, options.of_model())
     notes += wrong_notes(tallied.rows.counted_wrong)
     if "no prediction" in tallied.rows.left_out:
         notes.append("A row that one model has no prediction for is left out for all of them.")
     return Findings(
-        result=_ranked(found.names, models, [None, *changes]),
+        result=_ranked(found.job.names, models, [None, *changes]),
         inputs=found.inputs,
         inferred=_inferred(plans) | {"bin_edges": found.job.edges},
         notes=notes,
@@ -80,7 +84,9 @@ def _job(
     options: CompareOptions,
 ) -> Job:
     first, *rivals = (entrant.roles for entrant in entrants)
-    return Job(first, groupings, edges, options.of_model(data=None), rivals)
+    return Job(
+        first, groupings, edges, options.of_model(data=None), rivals, [e.name for e in entrants]
+    )
 
 
 def _tally_columns(
@@ -96,7 +102,7 @@ def _tally_columns(
     job = _job(entrants, groupings, edges, options)
     table = tally_source(source, job, options.workers)
     read = Input(name=source.name, rows=table.rows.read, left_out=dict(table.rows.left_out))
-    return _Tallied([entrant.name for entrant in entrants], job, table, [read], source.notes)
+    return _Tallied(job, table, [read], source.notes)
 
 
 def _tally_joined(
@@ -122,8 +128,8 @@ def _tally_joined(
     left_out |= {"--where": lineup.cases.filtered} if lineup.cases.filtered else {}
     rows = lineup.cases.rows * each + lineup.cases.filtered
     inputs = [Input(name=source.name, rows=rows, left_out=left_out), *lineup.inputs]
-    notes = [*source.notes, *lineup.notes]
-    return _Tallied([entrant.name for entrant in entrants], job, table, inputs, notes)
+    notes = [*(note for each in (source, *lineup.sources) for note in each.notes), *lineup.notes]
+    return _Tallied(job, table, inputs, notes)
 
 
 def _ranked(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.metrics.differences import Pairing, paired_difference
 from shiftaudit.metrics.evaluator import TalliedGrouping
-from shiftaudit.metrics.measured import plain
+from shiftaudit.metrics.measured import by_group, records
 from shiftaudit.metrics.pairs import fixed_and_broken
 from shiftaudit.results.compare import Change, Changes, Difference
 from shiftaudit.results.scores import Grouped, Key, identity
@@ -97,20 +98,17 @@ def find_changes(
 
     changes = []
     for index, own in enumerate(figures):
-        by_metric = [_records(*each) for each in zip(every[:, :, index], own.reasons, strict=True)]
-        counts = [[None] * len(keys)] * 2 if own.counts is None else own.counts.tolist()
-        names = [metric.name for metric in metrics]
-        overall, *groups = (
-            Change(
-                key=key,
-                n=size,
-                fixed=fixed,
-                broken=broken,
-                differences=dict(zip(names, differences, strict=True)),
-                excluded=why,
+        by_metric = {
+            metric.name: records(partial(_record, reason), list(columns))
+            for metric, reason, columns in zip(
+                metrics, own.reasons, every[:, :, index], strict=True
             )
-            for key, size, fixed, broken, why, *differences in zip(
-                keys, own.sizes.tolist(), *counts, excluded[index], *by_metric, strict=True
+        }
+        counts = [[None] * len(keys)] * 2 if own.counts is None else own.counts.tolist()
+        overall, *groups = (
+            Change(key=key, n=size, fixed=fixed, broken=broken, differences=found, excluded=why)
+            for key, size, fixed, broken, found, why in zip(
+                keys, own.sizes.tolist(), *counts, by_group(by_metric), excluded[index], strict=True
             )
         )
         harm = _harm(models[0], keys[1:], own.differences[0, _VALUE, 1:])
@@ -140,20 +138,6 @@ def _harm(first: Grouped, keys: Sequence[Key], difference: Floats) -> Floats:
     return np.asarray(np.abs(before + difference) - np.abs(before))
 
 
-def _records(figures: Floats, reason: str) -> list[Difference]:
-    return [
-        Difference(
-            value=value,
-            low=low,
-            high=high,
-            se=se,
-            n_effective=n,
-            p_value=p_value,
-            p_adjusted=p_adjusted,
-            p_worse=p_worse,
-            reason=reason if value is None else None,
-        )
-        for value, low, high, se, n, p_value, p_worse, p_adjusted in zip(
-            *map(plain, figures), strict=True
-        )
-    ]
+def _record(reason: str, *figures: float | None) -> Difference:
+    named = dict(zip((*_FIELDS, "p_adjusted"), figures, strict=True))
+    return Difference(**named, reason=reason if named["value"] is None else None)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from shiftaudit.models.choosing import expand_columns
 from shiftaudit.options.compare import CompareOptions
 from shiftaudit.runtime.errors import InputError, listing, suggestion
 from shiftaudit.tables.roles import Roles, find_roles
@@ -43,7 +44,7 @@ def in_columns(source: Source, options: CompareOptions) -> list[Entrant]:
     outputs: dict[str, dict[str, object]] = {}
     for role, flag in (("pred", "--pred"), ("value", "--value")):
         for given, text in (_split(each, source) for each in getattr(options, role)):
-            for column in source.resolve_list(text, flag):
+            for column in expand_columns(source, [text], flag):
                 if (model := given or column) in outputs:
                     raise InputError(f"{flag} names {model!r} twice. Give each model once.")
                 outputs[model] = {role: column}
@@ -56,13 +57,13 @@ def in_columns(source: Source, options: CompareOptions) -> list[Entrant]:
         )
     predicting = list(outputs)
     for text in unnamed:
-        outputs |= {column: {"score": column} for column in source.resolve_list(text, "--score")}
+        outputs |= {c: {"score": c} for c in expand_columns(source, [text], "--score")}
     for name, columns in scores.items():
         known = source.find(str(name))
         name = known if known in predicting else name
         if predicting:
             require_model(str(name), predicting, "--score", f" Name one with --pred {name}=COLUMN.")
-        outputs.setdefault(str(name), {})["score"] = columns
+        outputs.setdefault(str(name), {})["score"] = expand_columns(source, columns, "--score")
 
     def roles(own: dict[str, object]) -> Roles:
         found = find_roles(source, options.of_model(**own), with_scores=False)
@@ -76,8 +77,9 @@ def in_columns(source: Source, options: CompareOptions) -> list[Entrant]:
 
     if len(outputs) < 2 and len(options.data) > 1:
         raise InputError(
-            "Several files are stacked into one table. To compare them, give the first alone and "
-            "each other with --with, as in: compare old.csv --with new.csv --id COLUMN."
+            "To compare these files as one model each, say how their rows are paired: by the "
+            "column that identifies a case, with --id COLUMN, or else by their order, with "
+            f"--pair-by-position. They share {listing(source.names, limit=20)}."
         )
     if len(outputs) < 2:
         raise too_few(list(outputs), source)

@@ -137,6 +137,23 @@ def from_rows(source: Source, options: CompareOptions, grouped: Sequence[str]) -
     return _check(lineup, source, options)
 
 
+def files_as_models(options: CompareOptions) -> CompareOptions:
+    """Several files are stacked, unless their rows are to be paired: then each is a model."""
+    paired = options.id or options.pair_by_position
+    if len(options.data) < 2 or not paired or options.with_ or options.model_column:
+        return options
+    paths = [_path(table) or f"table {n}" for n, table in enumerate(options.data, 1)]
+    stems = [Path(path).stem for path in paths]
+    names = stems if len(set(stems)) == len(stems) else paths
+    return options.replace(
+        data=options.data[:1], with_=list(zip(names[1:], options.data[1:], strict=True))
+    )
+
+
+def _path(table: object) -> str | None:
+    return os.fspath(table) if isinstance(table, str | os.PathLike) and table != "-" else None
+
+
 def from_files(source: Source, options: CompareOptions, grouped: Sequence[str]) -> Lineup:
     """The rows that --where removes from the main table need no partner, but may have one."""
     unfiltered = options.replace(where=None)
@@ -158,7 +175,7 @@ def from_files(source: Source, options: CompareOptions, grouped: Sequence[str]) 
     source.require_rows(int(kept.sum()))
     if not kept.all():
         cases = replace(table.take(np.flatnonzero(kept)), filtered=int((~kept).sum()))
-    lineup = Lineup(cases, shared, common, notes=whole.notes.copy())
+    lineup = Lineup(cases, shared, common, sources=[whole, *(other for _, other in others)])
     for entrant in entrants:
         if _has_outputs(entrant.roles):
             lineup.add(entrant.name, entrant.roles, cases, {})
@@ -173,7 +190,6 @@ def from_files(source: Source, options: CompareOptions, grouped: Sequence[str]) 
         lineup.add(name, roles, own.take(rows), names)
         left_out = {"--where": own.rows - len(rows)} if own.rows > len(rows) else {}
         lineup.inputs.append(Input(name=other.name, rows=own.rows, role="with", left_out=left_out))
-        lineup.notes += other.notes
     return _check(lineup, source, options)
 
 
@@ -194,11 +210,12 @@ def _main_models(
         }
     )
     named = list(_named(source, own))
-    if max(map(len, (own.pred, own.value, named))) > 1:
+    patterns = [text for text in (*own.pred, *own.value) if "*" in text and not source.find(text)]
+    if patterns or max(map(len, (own.pred, own.value, named))) > 1:
         return in_columns(source, own)
-    single, first = _single(source, own), options.data[0]
-    is_file = isinstance(first, str | os.PathLike) and first != "-"
-    name = Path(first).stem if is_file and Path(first).stem not in others else "baseline"
+    single, name = _single(source, own), Path(_path(options.data[0]) or "baseline").stem
+    if name in (Path(other).stem for other in others):
+        name = "baseline"
     for role, (text, *_) in _unnamed(source, own).items():
         if not any(_holds(other, text) for other in others.values()):
             name = name if role == "score" else text

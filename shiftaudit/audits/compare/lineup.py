@@ -9,6 +9,7 @@ from shiftaudit.results.record import Input
 from shiftaudit.runtime.arrays import Floats, Ints
 from shiftaudit.runtime.errors import InputError, counted
 from shiftaudit.tables.roles import Roles
+from shiftaudit.tables.source import Source
 from shiftaudit.tables.table import Table
 
 
@@ -27,6 +28,8 @@ class Lineup:
     #: What is taken from `cases` for every model.
     common: Sequence[str]
     models: list[Joined] = field(default_factory=list)
+    #: The files that were opened for it. Their notes are complete only once it has been scored.
+    sources: list[Source] = field(default_factory=list)
     inputs: list[Input] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 

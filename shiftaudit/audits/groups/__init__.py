@@ -4,9 +4,10 @@ from itertools import chain
 
 from shiftaudit.audits.groups.mix import read_mix
 from shiftaudit.metrics.evaluator import evaluate_tallies, finished
-from shiftaudit.metrics.notes import grouped_notes, wrong_notes
+from shiftaudit.metrics.job import Job
+from shiftaudit.metrics.notes import bin_notes, grouped_notes, metric_notes, wrong_notes
 from shiftaudit.metrics.plan import scored_roles
-from shiftaudit.metrics.streaming import Job, tally_source
+from shiftaudit.metrics.streaming import tally_source
 from shiftaudit.options.groups import GroupsOptions
 from shiftaudit.results.record import Findings, Input
 from shiftaudit.results.scores import Grouped
@@ -37,12 +38,7 @@ def run(options: GroupsOptions) -> Findings[Grouped]:
     notes += wrong_notes(rows.counted_wrong)
     if options.where and "--where" not in rows.left_out:
         notes.append("--where left no row out. Letter case counts in its values.")
-    notes += [
-        f"--bins puts every row in one bin of {column!r}. Its numbers are edges; for four bins "
-        f"of equal size, write {column}=q4."
-        for column in edges
-        if len({group.key[column] for group in result.groups if group.key.get(column)}) == 1
-    ]
+    notes += [*metric_notes(plan, options), *bin_notes(result, edges, options)]
     return Findings(
         result=result,
         inputs=[Input(name=source.name, rows=rows.read, left_out=dict(rows.left_out))],
