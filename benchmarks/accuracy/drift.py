@@ -1,7 +1,7 @@
 """False alarms and delays of the drift monitors, on streams whose truth is known.
 
-Run as `python -m benchmarks.accuracy.drift [SEEDS]`. A stream has a reference, mostly of 10 batches,
-and 100 watched batches, numbered from 0, of 200 rows each.
+Run as `python -m benchmarks.accuracy.drift [SEEDS]`. A stream has a reference, mostly of 10
+batches, and 100 watched batches, numbered from 0, of 200 rows each.
 """
 
 import sys

@@ -85,8 +85,8 @@ def test_alarms_in_a_row_skip_untested_batches():
 
 def test_wandering_and_seasons_are_told_from_noise():
     random = np.random.default_rng(0)
-    assert find_rhythm(simulated.autoregressive(random, 60, 0.8)).lag == 1
-    assert find_rhythm(np.tile([0, 0, 0, 0, 0, 3, 3], 8) + random.normal(size=56)).lag == 7
+    assert find_rhythm(simulated.autoregressive(random, 60, 0.8)) == 1
+    assert find_rhythm(np.tile([0, 0, 0, 0, 0, 3, 3], 8) + random.normal(size=56)) == 7
     assert np.mean([find_rhythm(random.normal(size=40)) is not None for _ in range(400)]) < 0.08
 
 

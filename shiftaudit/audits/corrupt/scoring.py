@@ -7,6 +7,7 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
+from shiftaudit.audits.ignoring import ignored_groups
 from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.metrics.estimate import Estimate
 from shiftaudit.metrics.evaluator import measure
@@ -14,7 +15,7 @@ from shiftaudit.metrics.measured import Measured
 from shiftaudit.metrics.summary import MeasuredGrouping, worst_of
 from shiftaudit.options.corrupt import CorruptOptions
 from shiftaudit.results.corrupt import Point
-from shiftaudit.results.exclusions import Exclusions, is_named
+from shiftaudit.results.exclusions import Exclusions
 from shiftaudit.results.scores import Worst
 from shiftaudit.runtime.arrays import Bools, Floats, Ints
 from shiftaudit.runtime.errors import InputError
@@ -49,9 +50,8 @@ class Scorer:
         cls, metrics: Sequence[Metric], groupings: Sequence[Grouping], options: CorruptOptions
     ) -> Self:
         exclusions = Exclusions.of(options, [name for each in groupings for name in each.columns])
-        keys = (dict(zip(g.columns, values, strict=True)) for g in groupings for values in g.values)
-        heeded = [not any(is_named(key, pattern) for pattern in exclusions.ignored) for key in keys]
-        return cls(metrics, groupings, exclusions, np.array(heeded, dtype=bool))
+        heeded = [~ignored_groups(grouping, exclusions) for grouping in groupings]
+        return cls(metrics, groupings, exclusions, np.concatenate([np.zeros(0, bool), *heeded]))
 
     def measure(self, rows: Predictions, sets: Ints, count: int) -> Sets:
         """`rows` are those that the groupings describe, once or several times over."""

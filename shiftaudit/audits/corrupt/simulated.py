@@ -184,7 +184,8 @@ def _trace(tracer: Tracer, model: Model, options: CorruptOptions) -> list[Curve]
     if not (options.jobs or options.scheduler or _is_safe_in_threads(model)):
         workers = Workers(1)
     work = partial(Tracer.curve, tracer)
-    return list(workers.map(work, range(len(tracer.trials)), label="Curves"))
+    # A corruption's last trial damages every sensor. It takes longest, so it must not start last.
+    return list(workers.map(work, range(len(tracer.trials))[::-1], label="Curves"))[::-1]
 
 
 def _is_safe_in_threads(model: Model) -> bool:

@@ -16,7 +16,7 @@ from shiftaudit.metrics.measured import plain
 from shiftaudit.results.drift import Change, Fall, MovedColumn
 from shiftaudit.results.wording import number
 from shiftaudit.runtime.arrays import Floats
-from shiftaudit.runtime.errors import listing
+from shiftaudit.runtime.errors import first_few, listing
 from shiftaudit.stats.sequential.readings import Alarms, Readings, pooled
 from shiftaudit.stats.sequential.rhythm import FEWEST_FOR_CARRY, find_rhythm
 
@@ -129,8 +129,8 @@ def dependence_notes(found: Sequence[Onset], evidence: Evidence, names: Sequence
     by_lag: dict[int, list[str]] = {}
     for onset in found:
         values = evidence.before(onset.start).value[:, evidence.bounds[onset.subject]]
-        if not evidence.broken[onset.first, onset.subject] and (rhythm := find_rhythm(values)):
-            by_lag.setdefault(rhythm.lag, []).append(names[onset.subject])
+        if not evidence.broken[onset.first, onset.subject] and (lag := find_rhythm(values)):
+            by_lag.setdefault(lag, []).append(names[onset.subject])
     notes = []
     if wandering := by_lag.pop(1, None):
         notes.append(
@@ -218,4 +218,8 @@ def new_category_notes(summaries: Sequence[Summary]) -> list[str]:
         for column, names in summary.new_categories.items():
             by_column.setdefault(column, {}).update(dict.fromkeys(names))
     parts = [f"{listing(list(names)[:3])} in {column!r}" for column, names in by_column.items()]
-    return [f"Categories that the reference lacks include {'; '.join(parts[:8])}."] if parts else []
+    return (
+        [f"Categories that the reference lacks include {first_few(parts, 8, '; ')}."]
+        if parts
+        else []
+    )

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from shiftaudit.audits.drift.outputs import Labelled
 from shiftaudit.audits.drift.state import Scoring, Summary, packed
-from shiftaudit.audits.streams.performance import PerformanceStreams, ignored_groups
+from shiftaudit.audits.ignoring import ignored_groups
+from shiftaudit.audits.streams.performance import PerformanceStreams
 from shiftaudit.metrics.evaluator import measure
 from shiftaudit.metrics.summary import MeasuredGrouping, worst_of
 from shiftaudit.options.drift import DriftOptions

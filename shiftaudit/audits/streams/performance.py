@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from shiftaudit.audits.ignoring import ignored_groups, key_of
 from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.metrics.evaluator import measure
-from shiftaudit.results.exclusions import Exclusions, is_named
+from shiftaudit.results.exclusions import Exclusions
 from shiftaudit.results.scores import Key, Scale
-from shiftaudit.runtime.arrays import Bools, Floats, Ints
+from shiftaudit.runtime.arrays import Floats, Ints
 from shiftaudit.stats.sequential.readings import Readings, pooled
 from shiftaudit.stats.sequential.streams import tamed_errors
 from shiftaudit.tables.groupings import Grouping
@@ -38,7 +39,7 @@ class PerformanceStreams:
             streams = np.where(ignored, _IGNORED, len(own))
             streams[own] = np.arange(len(own))
             self._stream_of_group.append((streams, len(own) + 1))
-            self.keys += [*(_key(grouping, group) for group in own), None]
+            self.keys += [*(key_of(grouping, group) for group in own), None]
 
     def read(
         self, rows: Predictions, batch: Ints, batches: int, groupings: Sequence[Grouping] = ()
@@ -62,17 +63,6 @@ class PerformanceStreams:
         value = np.where(measured.sizes >= min_size, found.value, np.nan)
         effective = np.where(found.n_effective > 0, found.n_effective, measured.sizes)
         return np.stack([value, effective, found.se], axis=1).reshape(batches, count, 3)
-
-
-def _key(grouping: Grouping, group: int) -> Key:
-    return dict(zip(grouping.columns, grouping.values[group], strict=True))
-
-
-def ignored_groups(grouping: Grouping, exclusions: Exclusions) -> Bools:
-    ignored = np.zeros(len(grouping), dtype=bool)
-    for pattern in exclusions.ignored:
-        ignored |= [is_named(_key(grouping, group), pattern) for group in range(len(grouping))]
-    return ignored
 
 
 def with_stand_ins(reference: Floats, keys: Sequence[Key | None], scale: Scale) -> Floats:

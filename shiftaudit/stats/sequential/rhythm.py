@@ -1,6 +1,5 @@
 """Whether a stream's batches depend on earlier ones."""
 
-from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
@@ -15,16 +14,11 @@ FEWEST_FOR_CARRY = 30
 _CARRY_ALPHA, _MOST_CARRY = 0.05, 0.9
 
 
-@dataclass(frozen=True, slots=True)
-class Rhythm:
-    """A lag of 1 is a stream that wanders; a longer one is a season."""
+def find_rhythm(values: Floats) -> int | None:
+    """The lag at which the values most resemble themselves, if chance cannot explain it.
 
-    lag: int
-    correlation: float
-
-
-def find_rhythm(values: Floats) -> Rhythm | None:
-    """The lag at which the values most resemble themselves, if chance cannot explain it."""
+    A lag of 1 is a stream that wanders; a longer one is a season.
+    """
     known = np.isfinite(values)
     size = int(known.sum())
     if size < _FEWEST or np.ptp(values[known]) == 0:
@@ -41,9 +35,8 @@ def find_rhythm(values: Floats) -> Rhythm | None:
     # A wandering stream correlates at every short lag; a season's correlation dips and returns.
     seasonal = beyond_chance & np.logical_or.accumulate(found < 0) & (found > 0.6 * found[0])
     if seasonal.any():
-        best = int(np.argmax(np.where(seasonal, found, -1)))
-        return Rhythm(int(lags[best]), float(found[best]))
-    return Rhythm(1, float(found[0])) if beyond_chance[0] else None
+        return int(lags[np.argmax(np.where(seasonal, found, -1))])
+    return 1 if beyond_chance[0] else None
 
 
 def carry_over(values: Floats) -> Floats:
