@@ -95,10 +95,12 @@ def test_a_swap_is_always_another_category(table):
         ["flag"],
         ["kind", "flag"],
     ]
-    assert (frames[0].kind != table.kind).mean() == pytest.approx(0.3, abs=0.03)
-    assert (frames[1].kind != table.kind).all()
-    assert set(frames[1].kind[table.kind == "x"]) == {"NA", "007"}
-    assert frames[3].flag.equals(~table.flag)
+    some, every = (frame.kind for frame in frames if frame.flag.equals(table.flag))
+    assert (some != table.kind).mean() == pytest.approx(0.3, abs=0.03)
+    assert (every != table.kind).all()
+    assert set(every[table.kind == "x"]) == {"NA", "007"}
+    _, flipped = (frame.flag for frame in frames if (frame.kind == table.kind).all())
+    assert flipped.equals(~table.flag)
 
 
 def test_a_sensor_drops_out_as_one_and_apart_from_the_others(table):
@@ -111,8 +113,8 @@ def test_a_sensor_drops_out_as_one_and_apart_from_the_others(table):
         ("idle", ["idle"]),
         (None, ["a", "b", "idle"]),
     ]
-    lost = frames[2].isna()
-    assert lost.a.equals(lost.b) and lost.a.equals(frames[0].a.isna())
+    _, alone, lost = sorted((frame.isna() for frame in frames), key=lambda f: f.any().sum())
+    assert lost.a.equals(lost.b) and lost.a.equals(alone.a)
     assert (lost.a & lost.idle).mean() == pytest.approx(0.25, abs=0.04)
 
 

@@ -9,6 +9,7 @@ from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+import shiftaudit
 from shiftaudit import InputError
 from tests.corrupt.helpers import SLOPES, curve_of, on_a_line, run, two_classes, values
 
@@ -128,3 +129,14 @@ def test_a_model_without_column_names_asks_for_its_features():
 
     with pytest.raises(InputError, match=r"2 unnamed columns.*--features"):
         run(table, model=model, **ONE_POINT)
+
+
+def test_a_regressor_of_whole_numbers_is_not_scored_as_a_classifier():
+    table = on_a_line(300)
+    table = table[["a", "b"]].assign(y_true=table.a.round().clip(-2, 2))
+    for found in (
+        shiftaudit.corrupt(table, model=Ridge(), corruption="noise", repeats=1).result.primary,
+        shiftaudit.drift(table, model=Ridge(), batch_size=20).result.primary,
+        shiftaudit.shift(table[:150], table[150:], model=Ridge()).result.performance.metric,
+    ):
+        assert found == "rmse"

@@ -14,6 +14,7 @@ from shiftaudit.models.base import Model
 from shiftaudit.models.choosing import candidate_columns, choose_features
 from shiftaudit.models.features import Features, in_days
 from shiftaudit.models.leaks import shared_row_notes
+from shiftaudit.models.planning import plan_for
 from shiftaudit.models.reading import empty_row_notes, read_features
 from shiftaudit.models.scoring import roles_of
 from shiftaudit.models.splits import hold_out, part_groups
@@ -77,7 +78,7 @@ def read_dataset(source: Source, model: Model, options: CorruptOptions) -> Datas
         other = _read_training([*chosen.names, *extra], [*grouped, *time], fits, options, notes)
         # As one stack, the two tables spell their classes and categories alike.
         table = stack_tables([own, other])
-    plan = Plan.of([table], roles, options)
+    plan = plan_for(model, [table], roles, options)
     reading = plan.read(table)
     labelled, places = reading.predictions, np.arange(table.rows)[reading.rows]
     features = read_features(table, chosen.names)

@@ -23,7 +23,7 @@ from shiftaudit.models.base import Fitted, Model, Target
 from shiftaudit.models.loading import open_model
 from shiftaudit.models.own import Own
 from shiftaudit.models.preprocessing import level_notes
-from shiftaudit.models.scoring import LimitCheck, metrics_for, target_of, with_output
+from shiftaudit.models.scoring import LimitCheck, metrics_for, needs_proba, target_of, with_output
 from shiftaudit.models.trained import TrainedModel
 from shiftaudit.options.corrupt import DEFAULT_SPIKE_SIZE, CorruptOptions
 from shiftaudit.results.corrupt import Augmented, Curve, Robustness
@@ -111,7 +111,6 @@ def _as_trained(model: TrainedModel, source: Source, options: CorruptOptions) ->
     """A model from `train` knows what it predicts, so the user need not say it again."""
     return options.replace(
         label=options.label or source.find(model.label),
-        task=options.task or (None if model.classes else "regression"),
         positive=options.positive or model.merged_positive,
     )
 
@@ -134,8 +133,7 @@ def _stand_in_notes(source: Source, options: CorruptOptions) -> list[str]:
 
 
 def _wants_proba(data: Dataset, options: CorruptOptions) -> bool:
-    metrics = followed_metrics(data.plan.metrics, options)
-    return data.plan.task.threshold is not None or any("score" in m.needs for m in metrics)
+    return needs_proba(data.plan.task, followed_metrics(data.plan.metrics, options))
 
 
 def _target(part: Part, data: Dataset, options: CorruptOptions) -> Target:

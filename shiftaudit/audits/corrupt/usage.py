@@ -44,8 +44,7 @@ def check_model(options: CorruptOptions, model: Model) -> None:
         raise InputError(f"--augment refits the model, and {model.name} has no fit method.")
     if options.augment and model.ready and not options.fit_on:
         raise InputError("--augment refits the model. Give its training table with --fit-on.")
-    if model.needs_groups and not options.by:
-        raise InputError(f"The model {model.name} trains on groups. Name them with --by.")
+    model.check_groups(options.by)
 
 
 def check_corruptions(options: CorruptOptions, running: Sequence[Corruption]) -> None:

@@ -10,6 +10,7 @@ from shiftaudit.metrics.plan import Plan
 from shiftaudit.models.base import Model, Output, Target
 from shiftaudit.models.features import Feature, Features
 from shiftaudit.models.folds import out_of_fold
+from shiftaudit.models.planning import plan_for
 from shiftaudit.models.reading import empty_row_notes, read_features
 from shiftaudit.models.scoring import metrics_for, target_of, with_output
 from shiftaudit.models.splits import random_folds
@@ -51,7 +52,7 @@ def read_outputs(table: Table, reference: int, roles: Roles, options: DriftOptio
     labelled = None
     if _has_labels(table, roles, start):
         scored = table.take(np.arange(start, table.rows)) if start else table
-        labelled = _labelled(scored, roles, options)
+        labelled = _labelled(None, scored, roles, options)
         labelled = replace(labelled, rows=labelled.rows + start)
     if start:
         note = (
@@ -83,7 +84,7 @@ def predict_outputs(
 
     The batches lie between successive `bounds`, and the reference before the first.
     """
-    labelled = _labelled(table, roles, options) if _has_labels(table, roles, 0) else None
+    labelled = _labelled(model, table, roles, options) if _has_labels(table, roles, 0) else None
     if labelled and not model.ready:
         labelled = _without_blanks(labelled, features, bounds)
     known = 0 if labelled is None else int(labelled.rows.searchsorted(bounds[0]))
@@ -169,8 +170,8 @@ def _has_labels(table: Table, roles: Roles, start: int) -> bool:
     return not read_features(table, [roles.label]).columns[0].missing[start:].all()
 
 
-def _labelled(table: Table, roles: Roles, options: DriftOptions) -> Labelled:
-    plan = Plan.of([table], roles, options)
+def _labelled(model: Model | None, table: Table, roles: Roles, options: DriftOptions) -> Labelled:
+    plan = plan_for(model, [table], roles, options)
     reading = plan.read(table)
     return Labelled(
         plan=plan,

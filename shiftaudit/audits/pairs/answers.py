@@ -9,12 +9,12 @@ import numpy as np
 from shiftaudit.audits.pairs.pair import Pair
 from shiftaudit.audits.pairs.sides import Sides
 from shiftaudit.metrics.catalogue import Metric
-from shiftaudit.metrics.plan import Plan
 from shiftaudit.models.base import Model, Output, Target
 from shiftaudit.models.features import Feature, Features, stack
 from shiftaudit.models.folds import joined, rows_by_code
 from shiftaudit.models.leaks import exactness_notes, find_giveaways
 from shiftaudit.models.linear import Linear
+from shiftaudit.models.planning import plan_for
 from shiftaudit.models.scoring import metrics_for, target_of, with_output
 from shiftaudit.models.splits import random_folds
 from shiftaudit.options.pairs import PairOptions
@@ -59,7 +59,7 @@ def read_answers(
     reference, current = pair.tables
     if not current_labels:
         current = _without(current, roles.label)
-    plan = Plan.of([reference, current], roles, options)
+    plan = plan_for(pair.model, [reference, current], roles, options)
     on_both_sides = bool(stored) and set(stored) <= set(current.names)
     keeps_weight = current_labels and roles.weight in current.names
     current_plan = replace(
