@@ -49,7 +49,8 @@ def loss_and_gradient(
         block, code, weight = matrix[rows], codes[rows], weights[rows]
         # With many classes, copying the rows that count is cheaper than scoring the others.
         if outputs > 8 and not weight.all():
-            block, code, weight = (values[weight > 0] for values in (block, code, weight))
+            counts = weight > 0
+            block, code, weight = block[counts], code[counts], weight[counts]
         scores = linear_scores(block, coefficients)
         loss, slopes = (_of_odds if outputs == 1 else _of_classes)(scores, code, weight)
         total += loss

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from shiftaudit.audits.backtest.history import History, Service
 from shiftaudit.audits.backtest.loading import load
-from shiftaudit.audits.backtest.policies import ALL, Rule, choose_rules, plans_of
+from shiftaudit.audits.backtest.policies import ALL, Rule, choose_rules, policies_of
 from shiftaudit.audits.backtest.replay import Played, Replay
 from shiftaudit.audits.backtest.scoring import periods_of, replayed_predictions, score_policies
 from shiftaudit.audits.backtest.triggers import after_drift, scheduled
@@ -48,10 +48,10 @@ def run(options: BacktestOptions) -> Findings[Backtest]:
     replay = Replay(
         history=history, first=first, schedules=schedules, metric=metrics[0], options=options
     )
-    plans = plans_of(whens, rows)
+    policies = policies_of(whens, rows)
     processes = model.holds_gil and len(history.truth) > _WORTH_PROCESSES
-    results = options.workers.map(replay, plans, label="Replaying", processes=processes)
-    plays = {plan.name: played for plan, played in zip(plans, results, strict=True)}
+    results = options.workers.map(replay, policies, label="Replaying", processes=processes)
+    plays = {policy.name: played for policy, played in zip(policies, results, strict=True)}
     return Findings(
         result=Backtest(
             policies=score_policies(plays, history, labels, metrics, options),

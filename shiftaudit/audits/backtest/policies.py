@@ -28,7 +28,7 @@ ALL = Rule("all", "all")
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class PolicyRules:
     when: Rule
     rows: Rule
 
@@ -57,9 +57,9 @@ def _listed(given: tuple[str, ...]) -> list[str]:
     return [rule for text in given for rule in text.split(",")]
 
 
-def plans_of(whens: list[Rule], rows: list[Rule]) -> list[Plan]:
+def policies_of(whens: list[Rule], rows: list[Rule]) -> list[PolicyRules]:
     never, *others = whens
-    return [Plan(never, ALL), *(Plan(*pair) for pair in product(others, rows))]
+    return [PolicyRules(never, ALL), *(PolicyRules(*pair) for pair in product(others, rows))]
 
 
 def _when(text: str, has_dates: bool) -> Rule:

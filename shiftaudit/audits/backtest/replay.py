@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from shiftaudit.audits.backtest.history import History, Service
-from shiftaudit.audits.backtest.policies import Plan, Rule
+from shiftaudit.audits.backtest.policies import PolicyRules, Rule
 from shiftaudit.audits.backtest.triggers import next_drop
 from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.models.base import ModelError, Output
@@ -40,22 +40,22 @@ class Replay:
     metric: Metric
     options: BacktestOptions
 
-    def __call__(self, plan: Plan) -> Played:
+    def __call__(self, policy: PolicyRules) -> Played:
         history, played = self.history, Played()
         end = history.calendar.batches
         replaced, serving = None, self.first
-        due = self._due(plan.when, serving)
+        due = self._due(policy.when, serving)
         while due and history.row_at(due[0]) < history.row_at(end):
             batch = due.pop(0)
             unscored = history.row_at(batch) == history.row_at(serving.start)
             if unscored or history.known(batch) == history.known(serving.start):
                 continue
             try:
-                successor = history.serve(plan.rows, batch)
-                due = self._due(plan.when, successor)
+                successor = history.serve(policy.rows, batch)
+                due = self._due(policy.when, successor)
             except ModelError as error:
                 played.failures.append((batch, str(error)))
-                due = [batch + 1] if plan.when.kind == "drop" else due
+                due = [batch + 1] if policy.when.kind == "drop" else due
                 continue
             played.tenures.append(self._tenure(serving, replaced, batch))
             replaced, serving = serving, successor

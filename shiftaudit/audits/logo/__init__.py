@@ -106,7 +106,7 @@ def _refitted(
         inputs=inputs,
         inferred=plan.inferred | inferred,
         notes=[*notes, *Chosen((), left_out).notes],
-        rows=written and partial(per_row, written),
+        rows=partial(per_row, written) if written else None,
     )
 
 

@@ -65,11 +65,19 @@ class WorstGroup:
             )
         return cls(labelled, part.groupings, metric, np.array(ranked))
 
-    def __call__(self, predictions: Floats) -> Badness:
-        rows, metric = answered(self.labelled, predictions), self.metric
-        found = [measure(rows, g.codes, len(g), [metric]) for g in self.groupings]
-        values = np.concatenate([each.estimates[metric.name].value for each in found])
-        return worst_then_mean([metric.scale.badness(value) for value in values[self.ranked]])
+    def __call__(self, predictions: Sequence[Floats]) -> list[Badness]:
+        """Each model's copy of a group is measured as a group of its own."""
+        models, metric = np.arange(len(predictions)), self.metric
+        copies = self.labelled.take(np.tile(np.arange(len(self.labelled)), len(models)))
+        rows, by_grouping = answered(copies, np.concatenate(predictions)), []
+        for grouping in self.groupings:
+            codes = np.add.outer(models * len(grouping), grouping.codes).ravel()
+            found = measure(rows, codes, len(models) * len(grouping), [metric])
+            by_grouping.append(found.estimates[metric.name].value.reshape(len(models), -1))
+        return [
+            worst_then_mean([metric.scale.badness(value) for value in values])
+            for values in np.hstack(by_grouping)[:, self.ranked].tolist()
+        ]
 
 
 def over_seeds(

@@ -11,7 +11,7 @@ from shiftaudit.runtime.parallel import Workers
 from shiftaudit.runtime.seeds import generator
 
 #: Threads take turns at each step's Python. Below this many steps, starting processes costs more.
-WORTH_PROCESSES = 5000
+WORTH_PROCESSES = 3000
 
 
 @dataclass(slots=True)

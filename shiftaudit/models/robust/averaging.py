@@ -14,6 +14,8 @@ from shiftaudit.runtime.errors import InputError
 START_PATIENCE = 3
 END_PATIENCE = 6
 TOLERANCE = 0.3
+#: How many weights and predictions may wait to be judged.
+BUNCH_NUMBERS = 2**17
 
 
 def swad_window(
@@ -67,20 +69,31 @@ class LastStep:
 
 
 class BestCheckpoint(LastStep):
+    """The first of the checkpoints that do best on validation. They are judged in bunches."""
+
     def __init__(self, network: Network, epochs: int, validation: Validation) -> None:
         super().__init__(network, epochs)
         self.validation = validation
-        self.badness: Badness | None = None
+        shape = network.shape
+        self.bunch = BUNCH_NUMBERS // (shape.size + len(validation.rows) * shape.outputs)
+        self.waiting: dict[float, Network] = {}
+        self.best: list[tuple[Badness, float, Network]] = []
 
     def checkpoint(self, epoch: float) -> bool:
-        badness = self.validation.judge(self.network.predict(self.validation.rows.x))
-        if self.badness is None or badness < self.badness:
-            self.badness, self.epoch = badness, epoch
-            self.best = self.network.at(self.network.parameters.flat)
+        if len(self.waiting) > self.bunch:
+            self._judge()
+        self.waiting[epoch] = self.network.at(self.network.parameters.flat)
         return False
 
     def kept(self) -> tuple[Network, Settings]:
-        return self.best, {"epoch": self.epoch}
+        self._judge()
+        [(_, epoch, network)] = self.best
+        return network, {"epoch": epoch}
+
+    def _judge(self) -> None:
+        if networks := list(self.waiting.values()):
+            judged = zip(self.validation.badness(networks), self.waiting, networks, strict=True)
+            self.best, self.waiting = [min([*self.best, *judged])], {}
 
 
 class Swa(LastStep):

@@ -15,7 +15,10 @@ class WorstError:
 
     rows: Rows
 
-    def __call__(self, predictions: Floats) -> Badness:
+    def __call__(self, predictions: Sequence[Floats]) -> list[Badness]:
+        return [self._badness(own) for own in predictions]
+
+    def _badness(self, predictions: Floats) -> Badness:
         truth, weights, groups = self.rows.y, self.rows.weights, self.rows.groups
         if predictions.ndim == 1:
             errors = (predictions - truth) ** 2

@@ -17,7 +17,8 @@ Settings: TypeAlias = dict[str, float]
 SettingsFamily: TypeAlias = Sequence[Settings]
 #: How bad validation predictions are. Lower is better, and later entries break ties.
 Badness: TypeAlias = tuple[float, ...]
-Judge: TypeAlias = Callable[[Floats], Badness]
+#: Takes several models' predictions at once, which costs little more than one model's.
+Judge: TypeAlias = Callable[[Sequence[Floats]], list[Badness]]
 
 HIDDEN = 64
 #: Unless told otherwise, a run takes about this many steps, within these many epochs.
@@ -65,6 +66,9 @@ class Rows:
 class Validation:
     rows: Rows
     judge: Judge
+
+    def badness(self, models: Sequence[Predictor]) -> list[Badness]:
+        return self.judge([model.predict(self.rows.x) for model in models])
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -93,7 +93,7 @@ class Method:
 
     def shares(self, outputs: Floats, batch: Ints) -> Floats | float:
         """Each row's share of the batch's loss, as runs × rows × 1."""
-        return 1 / batch.shape[1]
+        return 1 / len(batch[0])
 
     def penalty_slopes(self, embedded: Floats) -> Floats | None:
         """The derivative of any penalty on the hidden units."""
@@ -123,7 +123,7 @@ class Learner(ABC):
 
     def judged(self, settings: Settings, model: Predictor, found: Settings) -> Run:
         validation = self.problem.validation
-        badness = validation.judge(model.predict(validation.rows.x)) if validation else ()
+        badness = validation.badness([model])[0] if validation else ()
         return Run(settings=settings, model=model, badness=badness, found=found)
 
 

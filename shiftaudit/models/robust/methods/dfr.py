@@ -42,7 +42,7 @@ class Dfr(Method):
                 yield from (Run(settings=settings, model=None) for settings in family)
                 continue
             refit = _Refit(plain.model, training, validation, learner.seed)
-            trials = [validation.judge(refit.across_halves(settings["c"])) for settings in family]
+            trials = validation.judge([refit.across_halves(settings["c"]) for settings in family])
             best = family[trials.index(min(trials))]
             model = refit.network_from(np.arange(len(validation.rows)), best["c"], HEADS)
             yield replace(plain, settings=best, model=model, badness=min(trials))

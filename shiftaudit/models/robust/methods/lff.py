@@ -20,7 +20,7 @@ class BiasedTwin(Method):
     def shares(self, outputs: Floats, batch: Ints) -> Floats:
         self.batch_losses = self.losses(outputs, batch)
         powers: Floats = np.exp(-BIAS_POWER * self.batch_losses)
-        return powers[..., None] / batch.shape[1]
+        return powers[..., None] / len(batch[0])
 
 
 class Difficulty:
@@ -74,4 +74,4 @@ class Lff(Method):
     def shares(self, outputs: Floats, batch: Ints) -> Floats:
         biased = self.for_twin.update(batch, self.twin.batch_losses)
         kept = self.for_kept.update(batch, self.losses(outputs, batch))
-        return (biased / (biased + kept + TINY))[..., None] / batch.shape[1]
+        return (biased / (biased + kept + TINY))[..., None] / len(batch[0])
