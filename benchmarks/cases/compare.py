@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from benchmarks.cases.groups import predictions
+from benchmarks.cases.groups import MIXING, predictions, weighted_and_clustered
 from benchmarks.harness import Case, Dataset, Peer
 
 
@@ -25,13 +25,6 @@ def two_models(rows, **shape):
         )
     score = np.clip(frame.p_old + rng.normal(scale=0.1, size=rows), 0, 1)
     return frame.assign(new=(score >= 0.5).astype(int), p_new=score)
-
-
-def weighted_and_clustered(rows):
-    import numpy as np
-
-    rng = np.random.default_rng(1)
-    return two_models(rows).assign(w=rng.random(rows), patient=rng.integers(rows // 10, size=rows))
 
 
 def amounts(rows):
@@ -74,7 +67,9 @@ PAIR = {"by": "group", "pred": ["old", "new"]}
 SCORES = {"by": "group", "score": ["p_old", "p_new"], "metric": "auc"}
 HUGE = Dataset("two-models.parquet", 100 * MILLION, two_models, copies=100)
 NEW_FILE = Dataset("new-model.parquet", MILLION, new_file)
-MIXED = Dataset("two-models-mixed.parquet", MILLION, weighted_and_clustered)
+MIX = partial(weighted_and_clustered, make=two_models)
+MIXED = Dataset("two-models-mixed.parquet", MILLION, MIX)
+MIXED_10M = Dataset("two-models-mixed-10k.parquet", 10 * MILLION, partial(MIX, size=1000))
 
 CASES = [
     Case("10k rows", "compare", [wide(10_000)], PAIR, script(), "small"),
@@ -97,6 +92,13 @@ CASES = [
     ),
     Case("1M rows, AUC", "compare", [wide(MILLION)], SCORES),
     Case("10M rows, AUC", "compare", [wide(10 * MILLION)], SCORES, size="large"),
+    Case(
+        "10M rows, AUC, weights, 10,000 clusters",
+        "compare",
+        [MIXED_10M],
+        SCORES | MIXING,
+        size="large",
+    ),
     Case("1M rows, 100,000 groups", "compare", [shaped("g100k", groups=100_000)], PAIR),
     Case(
         "1M rows, 1,000 classes", "compare", [shaped("c1k", classes=1000)], PAIR | {"metric": "f1"}
@@ -105,7 +107,7 @@ CASES = [
         "1M rows, weights, 100,000 clusters",
         "compare",
         [MIXED],
-        PAIR | {"weight": "w", "cluster": "patient"},
+        PAIR | MIXING,
     ),
     Case(
         "1M rows, regression", "compare", [Dataset("two-amounts.parquet", MILLION, amounts)], PAIR

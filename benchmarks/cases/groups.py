@@ -20,11 +20,12 @@ def predictions(rows, groups=20, classes=2, key="device-{}"):
     return frame.assign(y_pred=(score >= 0.5).astype(int), y_score=score)
 
 
-def weighted_and_clustered(rows):
+def weighted_and_clustered(rows, size=10, make=predictions):
+    """Clusters of about `size` rows."""
     import numpy as np
 
     rng = np.random.default_rng(1)
-    return predictions(rows).assign(w=rng.random(rows), patient=rng.integers(rows // 10, size=rows))
+    return make(rows).assign(w=rng.random(rows), patient=rng.integers(rows // size, size=rows))
 
 
 def regression(rows):
@@ -56,6 +57,8 @@ ACCURACY = {"by": "group", "metric": "accuracy"}
 FAIRLEARN = Peer("fairlearn", "groups_fairlearn.py", 40)
 DUCKDB = Peer("DuckDB count", "groups_duckdb.py", 0.5)
 MIXED = Dataset("mixed.parquet", 1_000_000, weighted_and_clustered)
+MIXED_10M = Dataset("mixed-10k.parquet", 10_000_000, partial(weighted_and_clustered, size=1000))
+MIXING = {"weight": "w", "cluster": "patient"}
 LONG_KEY = "s3://bucket/exports/2026/site-{:04}/instrument/calibrated/" + "x" * 60
 
 CASES = [
@@ -78,6 +81,7 @@ CASES = [
     Case("1M rows, 1,000 classes", "groups", [shaped("c1k", classes=1000)], {"by": "group"}),
     Case("1M rows, long keys", "groups", [shaped("long", groups=1000, key=LONG_KEY)], FIVE),
     Case("1M rows, weights", "groups", [MIXED], FIVE | {"weight": "w"}),
+    Case("10M rows, weights, 10,000 clusters", "groups", [MIXED_10M], FIVE | MIXING, size="large"),
     Case("1M rows, 100,000 clusters", "groups", [MIXED], FIVE | {"cluster": "patient"}),
     Case(
         "1M rows, regression",

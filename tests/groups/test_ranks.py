@@ -63,6 +63,14 @@ def test_ties_that_fill_many_bands_match_scikit_learn(score, monkeypatch):
         assert by_group(report, name) == pytest.approx(expected)
 
 
+def test_a_light_group_is_not_lost_in_the_rounding_of_a_heavy_one():
+    table = scored(2000)
+    options = {"by": "g", "score": "smooth", "weight": "w", "metric": "auc"}
+    uneven = table.assign(w=table.w * 1e-8**table.g)
+    expected = by_group(shiftaudit.groups(table, **options))
+    assert by_group(shiftaudit.groups(uneven, **options)) == pytest.approx(expected, abs=1e-12)
+
+
 @pytest.mark.parametrize("options", [{}, {"weight": "w", "cluster": "patient"}])
 def test_neither_pieces_nor_threads_nor_a_full_disk_change_a_comparison(options, monkeypatch):
     table = scored(2000)

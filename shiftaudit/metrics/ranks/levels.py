@@ -59,8 +59,8 @@ def levels_of_one_score(pieces: Iterable[Contest], counts: Sequence[int]) -> lis
             total += _weights(piece, own, count)
             kept.append(narrowed(own))
     return [
-        Levels(np.arange(count), np.arange(count), total[0], total[1], np.concatenate(kept))
-        for count, total, kept in zip(counts, totals, cells, strict=True)
+        Levels(np.arange(count), np.arange(count), total[0], total[1], np.concatenate(cells.pop(0)))
+        for count, total in zip(counts, totals, strict=True)
     ]
 
 

@@ -5,6 +5,7 @@ AUC, its variance and average precision all follow from these placements.
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -136,11 +137,17 @@ def _sums(levels: Levels, values: Array) -> Array:
 
 def _running(levels: Levels, values: Array, totals: Floats) -> Array:
     """The total from the top of the group down to each level. It is carried in `totals`."""
-    before = totals[:, levels.groups]
-    totals[:, levels.groups] += _sums(levels, values)
-    running = np.cumsum(values, axis=1)
-    if len(levels.groups) > 1:
-        # One sum runs through all the groups, so each takes back what those before it added.
-        before[:, 1:] -= running[:, levels.starts[1:] - 1]
-        before = np.repeat(before, np.diff(levels.starts, append=values.shape[1]), axis=1)
-    return np.asarray(running + before)
+    before, sums = totals[:, levels.groups], _sums(levels, values)
+    totals[:, levels.groups] += sums
+    if len(levels.groups) == 1:
+        return np.asarray(np.cumsum(values, axis=1) + before)
+    spread = partial(np.repeat, repeats=np.diff(levels.starts, append=values.shape[1]), axis=1)
+    # One sum runs through all the groups. Each takes back what those before it added, and is
+    # brought to their size, so that light weights are not lost in the rounding of heavy ones.
+    scale = None if values.dtype.kind == "i" else spread(np.ldexp(1.0, np.frexp(sums)[1]))
+    running = np.cumsum(values if scale is None else values / scale, axis=1)
+    earlier = np.zeros_like(running, shape=sums.shape)
+    earlier[:, 1:] = running[:, levels.starts[1:] - 1]
+    if scale is None:
+        return np.asarray(running + spread(before - earlier))
+    return np.asarray((running - spread(earlier)) * scale + spread(before))
