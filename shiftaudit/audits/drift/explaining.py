@@ -187,7 +187,7 @@ def unsteady_notes(reference: Floats, metric: str) -> list[str]:
 
 
 def broken_notes(evidence: Evidence, columns: Sequence[str]) -> list[str]:
-    names = list(compress(columns, evidence.broken.any(axis=0)))
+    names = list(compress(columns, evidence.broken.sum(axis=0)))
     note = (
         f"Stuck at one value, or far outside the reference's range: {listing(names)}. "
         "If that is a code for a missing value, name it with --na."

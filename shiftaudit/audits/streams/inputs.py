@@ -150,7 +150,8 @@ def _moments(values: Floats, bounds: Ints) -> Floats:
     filled = rows > 0
     starts, rows = bounds[:-1][filled], rows[filled]
     moments[filled, 0] = mean = np.add.reduceat(values, starts) / rows
-    squares = values - mean.repeat(rows)
+    squares = mean.repeat(rows)
+    squares -= values
     squares *= squares
     moments[filled, 1] = np.sqrt(ratio(np.add.reduceat(squares, starts), rows - 1))
     return moments
