@@ -122,7 +122,7 @@ class Tally:
         """The first cell of each group that has any. Cells are in order of group and cluster."""
         return np.flatnonzero(np.diff(self.group, prepend=-1))
 
-    @cached_property
+    @property
     def clusters(self) -> tuple[Ints, Ints]:
         """Each cell's number among the clusters of all the groups, and the group of each."""
         assert self.cluster is not None
