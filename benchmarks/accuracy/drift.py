@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shiftaudit.audits.drift.explaining import dependence_notes, onsets
+from shiftaudit.audits.drift.explaining import onsets
 from shiftaudit.audits.drift.monitors import Evidence, run_monitor
+from shiftaudit.audits.drift.notes import dependence_notes
 from shiftaudit.audits.streams.inputs import InputStreams
 from shiftaudit.models.features import Feature, Features
 from shiftaudit.options.drift import MONITORS, DriftOptions

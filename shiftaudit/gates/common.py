@@ -81,14 +81,6 @@ def some(items: Sequence[Item], text: Callable[[Item], str] = str) -> str:
     return first_few(items, 3, "; ", text)
 
 
-def require_direction(flag: str, metric: str, scale: Scale) -> None:
-    if scale.direction == "none":
-        raise InputError(
-            f"{flag} needs a metric that has a better and a worse direction, and {metric} has "
-            "none. Gate it with --max-gap."
-        )
-
-
 def require_reachable(flag: str, distance: float, metric: str, scale: Scale) -> None:
     """A gap or a drop wider than the metric's whole range is a percentage typed by mistake."""
     if scale.minimum is None or scale.maximum is None:

@@ -10,7 +10,6 @@ from shiftaudit.gates.common import (
     BASELINE_REMEDY,
     Field,
     Judged,
-    require_direction,
     require_reachable,
     some,
     verdict,
@@ -86,7 +85,7 @@ def _shrinkage(now: Grouped, before: Grouped, baseline: str) -> str:
 
 def drop_limits(options: DropOptions, metric: str, scale: Scale) -> dict[str, float]:
     """The drop that each gate allows, once it is known to suit the metric."""
-    require_direction("A gate on a drop", metric, scale)
+    scale.require_direction(metric, "A gate on a drop")
     limits = {"max-drop": options.max_drop or 0.0}
     if options.max_group_drop is not None:
         limits["max-group-drop"] = options.max_group_drop
@@ -100,6 +99,19 @@ def require_same_metric(metric: str, scale: Scale, before: str, its_scale: Scale
         raise InputError(
             f"The baseline's primary metric is {before}, and this run's is {metric}"
             f"{' on another scale' if before == metric else ''}. {BASELINE_REMEDY}"
+        )
+
+
+def require_same_groupings(now: Sequence[Sequence[str]], before: Sequence[Sequence[str]]) -> None:
+    """Neither their order nor their letter case matters."""
+    first, second = (
+        {frozenset(column.strip().casefold() for column in grouping) for grouping in each}
+        for each in (now, before)
+    )
+    if first != second:
+        was, is_now = (listing(map(",".join, each)) or "nothing" for each in (before, now))
+        raise InputError(
+            f"The baseline is grouped by {was}, and this run by {is_now}. {BASELINE_REMEDY}"
         )
 
 
@@ -119,11 +131,7 @@ def _named_alike(before: Grouped, now: Grouped) -> Grouped:
 
 def _require_comparable(now: Grouped, before: Grouped) -> None:
     require_same_metric(now.primary, now.scale, before.primary, before.scales.get(before.primary))
-    if set(map(frozenset, before.groupings)) != set(map(frozenset, now.groupings)):
-        was, is_now = (listing(map(",".join, each.groupings)) for each in (before, now))
-        raise InputError(
-            f"The baseline is grouped by {was}, and this run by {is_now}. {BASELINE_REMEDY}"
-        )
+    require_same_groupings(now.groupings, before.groupings)
     if any(now.primary not in group.metrics for group in before.groups):
         raise InputError(f"The baseline is damaged: a group lacks {now.primary}. Make a new one.")
 

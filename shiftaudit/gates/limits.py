@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from shiftaudit.gates.common import (
     Field,
     exceeds,
-    require_direction,
     require_reachable,
     some,
     verdict,
@@ -39,7 +38,7 @@ def find_limit(options: LimitOptions, metric: str, scale: Scale) -> Limit | None
     for side, at in (("under", options.fail_under), ("over", options.fail_over)):
         if at is None:
             continue
-        require_direction(f"--fail-{side}", metric, scale)
+        scale.require_direction(metric, f"--fail-{side}")
         if side != right:
             better = "higher" if right == "under" else "lower"
             raise InputError(

@@ -69,6 +69,10 @@ class Output:
     #: Classes that the model knows and the target lacks. Their codes follow the target's.
     other_classes: tuple[str, ...] = ()
 
+    def take(self, rows: Ints) -> "Output":
+        proba = None if self.proba is None else self.proba[rows]
+        return Output(self.pred[rows], proba, self.other_classes)
+
     @classmethod
     def of_classes(cls, proba: Floats, seen: Ints, count: int) -> "Output":
         """From the probabilities of the `seen` classes, out of `count`."""
@@ -134,3 +138,10 @@ def blaming_model(
         cause = str(error).strip().partition("\n")[0]
         kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
         raise ModelError(f"{action}: {kind}{cause}") from error
+
+
+def one_score(score: Floats) -> Floats:
+    """The positive class's score, or with more classes the top one."""
+    if score.ndim == 1:
+        return score
+    return score[:, 1] if score.shape[1] == 2 else np.asarray(score.max(axis=1))

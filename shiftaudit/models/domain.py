@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from shiftaudit.models.features import Feature, Features
+from shiftaudit.models.log_loss import linear_scores
 from shiftaudit.models.preprocessing import Preprocessor
-from shiftaudit.models.solvers import linear_scores, logistic
+from shiftaudit.models.solvers import logistic
 from shiftaudit.runtime.arrays import Bools, Floats, Ints
 from shiftaudit.runtime.parallel import Workers
 

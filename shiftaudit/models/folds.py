@@ -10,6 +10,7 @@ from shiftaudit.models.base import Model, ModelError, Output, Target
 from shiftaudit.models.features import Features
 from shiftaudit.models.linear import Linear
 from shiftaudit.runtime.arrays import Ints
+from shiftaudit.runtime.combinations import stable_order
 from shiftaudit.runtime.parallel import Workers
 
 
@@ -60,7 +61,7 @@ def out_of_fold(
 def rows_by_code(codes: Ints) -> list[Ints]:
     """The rows of each code that occurs, in order."""
     sizes = np.bincount(codes)
-    return np.split(np.argsort(codes, kind="stable"), np.cumsum(sizes[sizes > 0])[:-1])
+    return np.split(stable_order(codes, len(sizes)), np.cumsum(sizes[sizes > 0])[:-1])
 
 
 def joined(outputs: Sequence[Output], held: Sequence[Ints]) -> tuple[Ints, Output]:

@@ -66,10 +66,10 @@ def _read(table: Table, name: str, stored: str | None) -> Feature:
     values = table.matrix(name) if stored == "list" else table.numbers(name)
     highest, lowest = (end.reduce(values, axis=None, initial=0) for end in (np.fmax, np.fmin))
     if max(highest, -lowest) > LARGEST:
-        row = int(np.nonzero(np.abs(values) > LARGEST)[0][0])
-        raise InputError(
-            f"{table.locate(row)}: the feature {name!r} is infinite, or too large to square. "
-            "Leave the cell empty, or leave the column out with --exclude."
+        table.refuse(
+            np.fmax.reduce(np.abs(values).reshape(table.rows, -1), axis=1) > LARGEST,
+            f"the feature {name!r} is infinite, or too large to square. "
+            "Leave the cell empty, or leave the column out with --exclude.",
         )
     return Feature(name, "list" if stored == "list" else "number", values, stored=stored)
 

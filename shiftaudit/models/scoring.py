@@ -1,8 +1,8 @@
 """Between a table's labels, a model, and the evaluator."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -20,8 +20,8 @@ from shiftaudit.tables.roles import Roles
 from shiftaudit.tables.source import Source
 from shiftaudit.tables.task import Task
 
-#: Takes the primary metric, and refuses a limit that cannot suit it before any fitting starts.
-LimitCheck: TypeAlias = Callable[[str, Scale], object]
+#: Takes the primary metric and what was inferred, and refuses gates that cannot suit them.
+Vetting: TypeAlias = Callable[[str, Scale, Mapping[str, Any]], None]
 
 _NO_PROBABILITIES = "probabilities, and the model gives none. Choose another --metric."
 

@@ -5,7 +5,6 @@ import numpy as np
 from shiftaudit.models.guides import MOST_FOR_HESSIAN, RoughGuide, exact_guide
 from shiftaudit.models.lbfgs import MOST_STEPS, minimise
 from shiftaudit.models.log_loss import hessian, loss_and_gradient, penalised
-from shiftaudit.models.log_loss import linear_scores as linear_scores
 from shiftaudit.runtime.arrays import Floats, Ints
 
 STEPS_PER_GUIDE = 8

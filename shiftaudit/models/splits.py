@@ -7,7 +7,6 @@ import numpy as np
 from shiftaudit.runtime.arrays import Bools, Floats, Ints
 from shiftaudit.runtime.errors import InputError, counted
 from shiftaudit.runtime.seeds import generator
-from shiftaudit.tables.groupings import Grouping
 
 
 def random_folds(rows: int, count: int = 5, *, seed: int, clusters: Ints | None = None) -> Ints:
@@ -85,20 +84,3 @@ def _units(rows: int, clusters: Ints | None, needed: int) -> tuple[Ints | slice,
             f"Cannot split {counted(units, noun)} into {needed} parts. Give more data."
         )
     return unit_of, units
-
-
-def part_groups(
-    grouping: Grouping, rows: Ints | slice, listed: Ints | slice, label: str | None
-) -> Grouping:
-    """The groups of a part's `rows`, with any others that the `listed` rows have, left empty.
-
-    An empty group has no score and so fails a gate, where an absent one would pass unnoticed.
-    """
-    present = np.flatnonzero(np.bincount(grouping.codes[listed])).tolist()
-    if label in grouping.columns:
-        place = grouping.columns.index(label)
-        present = [code for code in present if grouping.values[code][place] is not None]
-    codes = np.zeros(len(grouping), np.int32)
-    codes[present] = np.arange(len(present))
-    values = [grouping.values[code] for code in present]
-    return Grouping(grouping.columns, codes[grouping.codes[rows]], values)

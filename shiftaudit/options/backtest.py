@@ -1,8 +1,8 @@
 """The options of `backtest`."""
 
 from shiftaudit.options.base import ClusterOptions, RowOutputOptions
-from shiftaudit.options.kinds import Text, Texts
-from shiftaudit.options.streams import StreamOptions
+from shiftaudit.options.kinds import Texts
+from shiftaudit.options.streams import Duration, StreamOptions
 
 POLICIES = "Policies"
 
@@ -42,7 +42,7 @@ class BacktestOptions(ClusterOptions, RowOutputOptions, StreamOptions):
         metavar="ROWS",
         panel=POLICIES,
     )
-    label_delay: Text = Text(
+    label_delay: Duration = Duration(
         "How long a label takes to arrive: a number of batches, or a time such as 14d.",
         metavar="SPAN",
         panel=POLICIES,

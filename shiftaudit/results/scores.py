@@ -4,6 +4,8 @@ from typing import Literal, TypeAlias
 
 import msgspec
 
+from shiftaudit.runtime.errors import InputError
+
 #: A group's value in each of its columns; `None` is the group of missing values.
 Key: TypeAlias = dict[str, str | None]
 Identity: TypeAlias = frozenset[tuple[str, str | None]]
@@ -73,6 +75,13 @@ class Scale(msgspec.Struct, frozen=True, kw_only=True):
         if self.direction == "zero":
             return abs(value)
         return value if self.direction == "lower" else -value
+
+    def require_direction(self, metric: str, needer: str) -> None:
+        if self.direction == "none":
+            raise InputError(
+                f"{needer} needs a metric that has a better and a worse, and {metric} has neither. "
+                "Put another --metric first. `groups` can gate this one with --max-gap."
+            )
 
     def improves_upward(self, value: float) -> bool:
         """Whether a score a little above `value` would be better."""

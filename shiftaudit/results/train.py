@@ -58,7 +58,7 @@ class TrainedMethod(msgspec.Struct, frozen=True, kw_only=True):
     diverged: list[Settings]
     #: Each seed's own worst test group.
     worst_by_seed: list[float | None] = []
-    #: Its share of the way from ERM's worst group to Group DRO's, if those differ the right way.
+    #: Its share of the way from ERM's worst group to Group DRO's, if that is longer than noise.
     gap_closed: float | None = None
     calibration: Calibration | None = None
     error_set: ErrorSet | None = None

@@ -30,6 +30,11 @@ class Reading:
     #: How many missing predictions were counted as wrong.
     counted_wrong: int = 0
 
+    @property
+    def places(self) -> Ints:
+        """`rows` as numbers."""
+        return np.arange(len(self.predictions)) if isinstance(self.rows, slice) else self.rows
+
 
 def extract(
     table: Table, roles: Roles, task: Task, needs: Collection[Need], missing_pred: str
@@ -64,7 +69,7 @@ def extract(
             outputs["pred"] = _decide(scores, outputs["score"], task)
     if roles.lower and roles.upper and "interval" in needs:
         outputs["lower"], outputs["upper"] = numbers(roles.lower), numbers(roles.upper)
-        _refuse(table, outputs["lower"] > outputs["upper"], f"{roles.lower!r} is above --upper.")
+        table.refuse(outputs["lower"] > outputs["upper"], f"{roles.lower!r} is above --upper.")
     if roles.value and {"value", "pass_fail"} & set(needs):
         outputs["value"] = coded(roles.value, task.marks) if task.marks else numbers(roles.value)
 
@@ -97,15 +102,14 @@ def _truth(table: Table, roles: Roles, task: Task) -> tuple[Array, Bools]:
         codes = _coded(table, roles.label, task.codes)
         return codes, codes == NO_PREDICTION
     truth = _amounts(table, roles.label)
-    _refuse(table, np.isinf(truth), f"the label {roles.label!r} is infinite. Mend or empty it.")
+    table.refuse(np.isinf(truth), f"the label {roles.label!r} is infinite. Mend or empty it.")
     return truth, np.isnan(truth)
 
 
 def _amounts(table: Table, column: str) -> Floats:
     values = table.numbers(column)
     if not (values.min(initial=0) >= -_LARGEST_AMOUNT and values.max(initial=0) <= _LARGEST_AMOUNT):
-        _refuse(
-            table,
+        table.refuse(
             np.isfinite(values) & (np.abs(values) > _LARGEST_AMOUNT),
             f"{column!r} is beyond {_LARGEST_AMOUNT:g} in size, too large to score. "
             "Rescale it, or name it with --na if it marks a missing value.",
@@ -151,18 +155,12 @@ def at_or_above(scores: Floats, threshold: float) -> Bools:
 
 def _weights(table: Table, column: str, unlabelled: Bools) -> Floats:
     weight = table.numbers(column)
-    _refuse(table, weight < 0, f"the weight {column!r} is negative. Weights must be 0 or more.")
-    _refuse(
-        table,
+    table.refuse(weight < 0, f"the weight {column!r} is negative. Weights must be 0 or more.")
+    table.refuse(
         ~np.isfinite(weight) & ~unlabelled,
         f"the weight {column!r} is missing or infinite. Fill it in, or leave out --weight.",
     )
     return weight
-
-
-def _refuse(table: Table, bad: Bools, problem: str) -> None:
-    if bad.any():
-        raise InputError(f"{table.locate(int(bad.argmax()))}: {problem}")
 
 
 def _refuse_missing(
@@ -170,8 +168,7 @@ def _refuse_missing(
 ) -> None:
     remedy = " or count them wrong with --missing-pred wrong" if can_be_wrong else ""
     for column, gaps in absent.items():
-        _refuse(
-            table,
+        table.refuse(
             gaps,
             f"{column!r} is missing or not finite. Dropping such rows would flatter the model, "
             f"so say what you want: leave them out with --missing-pred drop{remedy}."

@@ -39,8 +39,21 @@ class Grouping:
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def sizes(self) -> Ints:
+        return np.bincount(self.codes, minlength=len(self))
+
+    @property
+    def keys(self) -> list[dict[str, str | None]]:
+        return [dict(zip(self.columns, values, strict=True)) for values in self.values]
+
     def take(self, rows: Array | slice) -> Self:
         return replace(self, codes=self.codes[rows])
+
+
+def crossed(groupings: Sequence[Grouping]) -> Ints | None:
+    """One code for each combination of groups, as a model that trains on groups takes them."""
+    return Cells([grouping.codes for grouping in groupings]).codes if groupings else None
 
 
 def grouping_columns(
@@ -139,3 +152,20 @@ def spelling_notes(column: str, values: Iterable[str | None]) -> list[str]:
     alike = sorted(text for text in texts if spellings[text.casefold()] > 1)
     note = f"Values of {column!r} that differ only by letter case are separate groups"
     return [f"{note}: {listing(alike)}."] if alike else []
+
+
+def part_groups(
+    grouping: Grouping, rows: Ints | slice, listed: Ints | slice, label: str | None
+) -> Grouping:
+    """The groups of a part's `rows`, with any others that the `listed` rows have, left empty.
+
+    An empty group has no score and so fails a gate, where an absent one would pass unnoticed.
+    """
+    present = np.flatnonzero(np.bincount(grouping.codes[listed])).tolist()
+    if label in grouping.columns:
+        place = grouping.columns.index(label)
+        present = [code for code in present if grouping.values[code][place] is not None]
+    codes = np.zeros(len(grouping), np.int32)
+    codes[present] = np.arange(len(present))
+    values = [grouping.values[code] for code in present]
+    return Grouping(grouping.columns, codes[grouping.codes[rows]], values)

@@ -9,7 +9,7 @@ from typing import TypeVar, cast
 import numpy as np
 import pyarrow as pa
 
-from shiftaudit.runtime.arrays import Array, Floats, Ints
+from shiftaudit.runtime.arrays import Array, Bools, Floats, Ints
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.tables import cells
 from shiftaudit.tables.arrays import from_numpy, pc, text_array, to_numpy
@@ -169,6 +169,11 @@ class Table:
         place = int(row if self.places is None else self.places[row])
         span = int(np.searchsorted(self._starts, place, side="right")) - 1
         return self.spans[span].locate(place - int(self._starts[span]))
+
+    def refuse(self, bad: Bools, problem: str) -> None:
+        """Raise for the first of the `bad` rows, if there is one."""
+        if bad.any():
+            raise InputError(f"{self.locate(int(bad.argmax()))}: {problem}")
 
     @cached_property
     def _starts(self) -> Ints:

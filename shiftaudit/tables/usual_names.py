@@ -31,6 +31,10 @@ SCORE_NAMES = (
 )
 
 
+def is_model_output(name: str) -> bool:
+    return name.casefold() in (*PRED_NAMES, *SCORE_NAMES) or is_class_score(name)
+
+
 def is_class_score(name: str) -> bool:
     """Whether a column is named like one class's score, as `proba_cat` is."""
     return bool(re.match(r"(y_)?(score|proba?|probability)_.", name, re.IGNORECASE))

@@ -79,7 +79,7 @@ def test_fitting_on_the_scored_table_is_refused():
         ({"corrupt_features": "y_true"}, "the model is not given"),
         ({"tolerance": 5}, "0.02 for two points"),
         ({"tolerance": 0}, "above 0"),
-        ({"metric": "selection_rate"}, "no better or worse"),
+        ({"metric": "selection_rate"}, "has neither"),
         ({"metric": "auc"}, "the model gives none"),
         ({"fail_under": 0.5, "up_to": 1}, "own units"),
         ({"fail_under": 0.5, "up_to": "missing=2"}, "a share from 0 to 1"),

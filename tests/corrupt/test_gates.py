@@ -106,7 +106,7 @@ def test_what_the_baseline_had_and_this_run_lacks_fails():
         ({"clip": True}, "made with --clip off"),
         ({"spec": "a=0.1"}, "counts noise on a in sd"),
         ({"metric": "f1"}, "primary metric is accuracy"),
-        ({"by": "site"}, "has --by"),
+        ({"by": "site"}, "grouped by nothing"),
     ],
 )
 def test_a_baseline_of_other_damage_is_refused(change, message):

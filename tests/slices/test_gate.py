@@ -42,7 +42,7 @@ def test_a_perfect_model_has_no_slices():
     [
         (30, {}, "30 rows to score"),
         (300, {"cluster": "site"}, "4 clusters"),
-        (300, {"metric": "selection_rate"}, "no worst slice"),
+        (300, {"metric": "selection_rate"}, "has neither"),
         (300, {"repeat_column": "site"}, "--cluster"),
         (60, {"metric": "recall"}, "that recall counts, of 60"),
     ],

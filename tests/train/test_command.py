@@ -223,7 +223,7 @@ def test_the_command_line_shows_the_comparison_and_gates_on_the_chosen(cli):
         ({"split": None, "test": birds().drop(columns="tint")}, "no column 'tint'"),
         ({"split": None, "test": birds().assign(label="yes.")}, "--relabel"),
         ({"metric": "auc"}, "No validation group"),
-        ({"metric": "selection_rate"}, "no better or worse"),
+        ({"metric": "selection_rate"}, "has neither"),
         ({"fail_under": 80}, "out of range"),
         ({"missing_pred": "drop"}, "--missing-pred"),
         ({"save_model": "model.pkl"}, "ending in .skops"),

@@ -4,8 +4,8 @@ from functools import partial
 
 from shiftaudit.api.calling import as_function
 from shiftaudit.api.command import Audit
+from shiftaudit.api.vetting import vet_gates
 from shiftaudit.gates.corrupt import judge
-from shiftaudit.gates.limits import find_limit
 from shiftaudit.options.corrupt import CorruptOptions
 from shiftaudit.results.corrupt import Robustness
 from shiftaudit.results.record import Findings
@@ -16,10 +16,10 @@ from shiftaudit.views.tidy.corrupt import tidy
 def _find(options: CorruptOptions) -> Findings[Robustness]:
     from shiftaudit.audits.corrupt import run
 
-    return run(options, partial(find_limit, options))
+    return run(options, partial(vet_gates, COMMAND, options))
 
 
-COMMAND = Audit(
+COMMAND: Audit[CorruptOptions, Robustness] = Audit(
     name="corrupt",
     options=CorruptOptions,
     result=Robustness,

@@ -4,7 +4,7 @@ from functools import partial
 
 from shiftaudit.api.calling import as_function
 from shiftaudit.api.command import Audit
-from shiftaudit.gates.limits import find_limit
+from shiftaudit.api.vetting import vet_gates
 from shiftaudit.gates.train import judge
 from shiftaudit.options.train import TrainOptions
 from shiftaudit.results.record import Findings
@@ -16,10 +16,10 @@ from shiftaudit.views.train import view
 def _find(options: TrainOptions) -> Findings[Training]:
     from shiftaudit.audits.train import run
 
-    return run(options, partial(find_limit, options))
+    return run(options, partial(vet_gates, COMMAND, options))
 
 
-COMMAND = Audit(
+COMMAND: Audit[TrainOptions, Training] = Audit(
     name="train",
     options=TrainOptions,
     result=Training,

@@ -39,8 +39,7 @@ def run(options: BacktestOptions) -> Findings[Backtest]:
     first = _first_model(history, labels[history.reference], options)
     glance = with_output(history.truth.take(slice(1)), history.predict(first.fitted, slice(1)))
     metrics = metrics_for(glance, options)
-    if metrics[0].scale.direction == "none":
-        raise InputError(f"{metrics[0].name} cannot rank policies. Put another --metric first.")
+    metrics[0].scale.require_direction(metrics[0].name, "Ranking the policies")
     schedules = {when: scheduled(history, when.span) for when in whens if when.span}
     for when in whens:
         if when.kind == "drift":

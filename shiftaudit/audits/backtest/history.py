@@ -10,8 +10,7 @@ from shiftaudit.models.base import Fitted, Model, ModelError, Output
 from shiftaudit.models.features import Features
 from shiftaudit.models.scoring import target_of
 from shiftaudit.runtime.arrays import Ints
-from shiftaudit.runtime.combinations import Cells
-from shiftaudit.tables.groupings import Grouping
+from shiftaudit.tables.groupings import Grouping, crossed
 from shiftaudit.tables.predictions import Predictions
 
 
@@ -68,9 +67,7 @@ class History:
     def fit(self, rule: Rule, rows: Ints) -> Fitted:
         if len(rows) < 2:
             raise ModelError("Fewer than two rows had their label by then.")
-        groups = (
-            Cells([each.codes[rows] for each in self.groupings]).codes if self.groupings else None
-        )
+        groups = crossed([grouping.take(rows) for grouping in self.groupings])
         target = target_of(self.truth.take(rows), groups)
         if rule.kind == "decay" and rule.span:
             weights = self.calendar.decayed(rule.span, self.places[rows])

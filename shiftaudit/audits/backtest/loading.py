@@ -7,7 +7,8 @@ import numpy as np
 
 from shiftaudit.audits.backtest.calendar import Calendar
 from shiftaudit.audits.backtest.history import History
-from shiftaudit.audits.streams.batching import Batches, Cutter, in_order, reference_count
+from shiftaudit.audits.streams.batching import Batches, Cutter, in_order
+from shiftaudit.audits.streams.reference import reference_count
 from shiftaudit.metrics.plan import input_of
 from shiftaudit.models.base import Model
 from shiftaudit.models.choosing import candidate_columns, choose_features
@@ -54,7 +55,7 @@ def load(model: Model, options: BacktestOptions) -> Loaded:
     history = History(
         model=model,
         calendar=Calendar.of(batches, options.label_delay),
-        places=np.arange(table.rows)[reading.rows],
+        places=reading.places,
         features=features.take(reading.rows),
         truth=reading.predictions,
         groupings=[read_grouping(table, columns, edges).take(reading.rows) for columns in by],

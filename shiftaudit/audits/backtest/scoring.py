@@ -76,7 +76,7 @@ def score_policies(
 
 def _rank(policy: Policy) -> tuple[float, int]:
     value = policy.overall.metrics[policy.primary].value
-    return np.inf if value is None else policy.scales[policy.primary].badness(value), policy.refits
+    return np.inf if value is None else policy.scale.badness(value), policy.refits
 
 
 def _compare(

@@ -4,9 +4,9 @@ import numpy as np
 
 from shiftaudit.audits.backtest.history import History, Service
 from shiftaudit.audits.backtest.policies import Rule
-from shiftaudit.audits.streams.batching import FEWEST_REFERENCE_ROWS, reference_parts
 from shiftaudit.audits.streams.inputs import InputStreams
 from shiftaudit.audits.streams.performance import PerformanceStreams, as_readings, with_stand_ins
+from shiftaudit.audits.streams.reference import FEWEST_REFERENCE_ROWS, reference_parts
 from shiftaudit.audits.streams.spans import Span
 from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.metrics.evaluator import score

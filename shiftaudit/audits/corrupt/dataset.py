@@ -17,14 +17,13 @@ from shiftaudit.models.leaks import shared_row_notes
 from shiftaudit.models.planning import plan_for
 from shiftaudit.models.reading import empty_row_notes, read_features
 from shiftaudit.models.scoring import roles_of
-from shiftaudit.models.splits import hold_out, part_groups
+from shiftaudit.models.splits import hold_out
 from shiftaudit.options.corrupt import DEFAULT_TEST_SHARE, CorruptOptions
 from shiftaudit.results.record import Input
-from shiftaudit.runtime.arrays import Bools, Floats, Ints
-from shiftaudit.runtime.combinations import Cells
+from shiftaudit.runtime.arrays import Bools, Floats
 from shiftaudit.runtime.errors import InputError, counted, listing
 from shiftaudit.tables.bins import find_edges
-from shiftaudit.tables.groupings import Grouping, grouping_columns, read_grouping
+from shiftaudit.tables.groupings import Grouping, grouping_columns, part_groups, read_grouping
 from shiftaudit.tables.predictions import Predictions
 from shiftaudit.tables.roles import find_roles
 from shiftaudit.tables.source import Source, open_source
@@ -41,10 +40,6 @@ class Part:
     groupings: Sequence[Grouping]
     #: From --time, or else each row's place in its file.
     times: Floats
-
-    @property
-    def groups(self) -> Ints | None:
-        return Cells([each.codes for each in self.groupings]).codes if self.groupings else None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -66,7 +61,7 @@ def read_dataset(source: Source, model: Model, options: CorruptOptions) -> Datas
     grouped = list(dict.fromkeys(chain(*by)))
     time = source.resolve_list(options.time, "--time") if options.time else []
     wanted = [*roles.columns, *grouped, *time, *candidate_columns(source, options)]
-    own = source.read(list(dict.fromkeys(wanted)))
+    own = source.read(wanted)
     reasons = dict.fromkeys(time, "the time") | roles_of(source, options, roles)
     chosen = choose_features(source, own, options, reasons, needed=model.columns)
     notes = [*source.notes, *chosen.notes]
@@ -80,7 +75,7 @@ def read_dataset(source: Source, model: Model, options: CorruptOptions) -> Datas
         table = stack_tables([own, other])
     plan = plan_for(model, [table], roles, options)
     reading = plan.read(table)
-    labelled, places = reading.predictions, np.arange(table.rows)[reading.rows]
+    labelled, places = reading.predictions, reading.places
     features = read_features(table, chosen.names)
     edges = find_edges(source, options.bins, grouped, own)
     groupings = [read_grouping(table, columns, edges) for columns in by]
@@ -152,7 +147,7 @@ def _read_training(
     if absent := [name for name in needed if name not in source.names]:
         raise InputError(f"{source.name}, the --fit-on table, lacks {listing(absent)}.")
     present = [name for name in optional if name in source.names]
-    table = source.read(list(dict.fromkeys([*needed, *present])))
+    table = source.read([*needed, *present])
     notes += source.notes
     return table
 
@@ -170,11 +165,11 @@ def _times(table: Table, columns: Sequence[str], required_rows: int) -> Floats:
         times = table.numbers(columns[0])
     else:
         times = in_days(table.times(",".join(columns)))
-    if (unknown := np.isnan(times[:required_rows])).any():
-        raise InputError(
-            f"{table.locate(int(unknown.argmax()))}: --time is missing, so the row has no last "
-            f"value. Fill it in, or add --where '{columns[0]} is not missing'."
-        )
+    table.refuse(
+        np.isnan(times[:required_rows]),
+        "--time is missing, so the row has no last value. "
+        f"Fill it in, or add --where '{columns[0]} is not missing'.",
+    )
     return times
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from shiftaudit.models.features import Feature, Features
 from shiftaudit.models.linear import FittedLinear
-from shiftaudit.models.solvers import linear_scores
+from shiftaudit.models.log_loss import linear_scores
 from shiftaudit.runtime.arrays import Floats
 
 #: No table has a column of this name.

@@ -42,7 +42,7 @@ def read_recorded(source: Source, options: CorruptOptions) -> Findings[Robustnes
     )
     roles, by = scored_roles(source, options), grouping_columns(source, options.by)
     wanted = [*roles.columns, *chain(*by), *filter(None, [kind, strength])]
-    table = source.read(list(dict.fromkeys(wanted)))
+    table = source.read(wanted)
     plan = Plan.of([table], roles, options)
     reading = plan.read(table)
     rows, metrics = reading.predictions, followed_metrics(plan.metrics, options)
@@ -133,8 +133,7 @@ def _read_damage(
         f"{kind!r} names no corruption, but the strength is not 0": unnamed & (abs(strengths) > 0),
     }
     for problem, bad in problems.items():
-        if bad.any():
-            raise InputError(f"{table.locate(int(bad.argmax()))}: {problem}. Fill it in.")
+        table.refuse(bad, f"{problem}. Fill it in.")
     return names, corruptions, np.where(corruptions == _SHARED, 0, strengths) + 0.0
 
 

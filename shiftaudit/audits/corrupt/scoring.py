@@ -18,7 +18,6 @@ from shiftaudit.results.corrupt import Point
 from shiftaudit.results.exclusions import Exclusions
 from shiftaudit.results.scores import Worst
 from shiftaudit.runtime.arrays import Bools, Floats, Ints
-from shiftaudit.runtime.errors import InputError
 from shiftaudit.stats.intervals import Bounds
 from shiftaudit.tables.groupings import Grouping
 from shiftaudit.tables.predictions import Predictions
@@ -29,11 +28,7 @@ Sets: TypeAlias = Sequence[Measured]
 
 def followed_metrics(metrics: Sequence[Metric], options: CorruptOptions) -> Sequence[Metric]:
     """No companions by default: they would be computed again at each of hundreds of points."""
-    if metrics[0].scale.direction == "none":
-        raise InputError(
-            f"{metrics[0].name} has no better or worse, so its curves have no knee. "
-            "Put another --metric before it."
-        )
+    metrics[0].scale.require_direction(metrics[0].name, "A knee")
     return metrics if options.metric else metrics[:1]
 
 

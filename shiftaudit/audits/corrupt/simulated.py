@@ -23,31 +23,30 @@ from shiftaudit.models.base import Fitted, Model, Target
 from shiftaudit.models.loading import open_model
 from shiftaudit.models.own import Own
 from shiftaudit.models.preprocessing import level_notes
-from shiftaudit.models.scoring import LimitCheck, metrics_for, needs_proba, target_of, with_output
+from shiftaudit.models.scoring import Vetting, metrics_for, needs_proba, target_of, with_output
 from shiftaudit.models.trained import TrainedModel
 from shiftaudit.options.corrupt import DEFAULT_SPIKE_SIZE, CorruptOptions
 from shiftaudit.results.corrupt import Augmented, Curve, Robustness
 from shiftaudit.results.record import Findings
 from shiftaudit.results.scores import Scored
 from shiftaudit.runtime.parallel import Workers
+from shiftaudit.tables.groupings import crossed
 from shiftaudit.tables.source import Source
-from shiftaudit.tables.usual_names import PRED_NAMES, SCORE_NAMES
+from shiftaudit.tables.usual_names import is_model_output
 
 #: Damage is drawn again until it has met this many rows, by when luck hardly moves a curve.
 _ROWS_TO_DAMAGE = 20_000
 _MOST_REPEATS = 20
 
 
-def simulate(
-    source: Source, options: CorruptOptions, check_limit: LimitCheck
-) -> Findings[Robustness]:
+def simulate(source: Source, options: CorruptOptions, vet_gates: Vetting) -> Findings[Robustness]:
     model = open_model(options)
     if isinstance(model, Own) and isinstance(model.model, TrainedModel):
         options = _as_trained(model.model, source, options)
     usage.check_model(options, model)
     stand_in_notes = _stand_in_notes(source, options)
     data = read_dataset(source, model, options)
-    check_limit(data.plan.metrics[0].name, data.plan.metrics[0].scale)
+    vet_gates(data.plan.metrics[0].name, data.plan.metrics[0].scale, data.inferred)
     sensors = find_sensors(source, data.test.features, data.normal, options)
     trials, trial_notes = plan_trials(sensors, options)
     lessons = plan_augmentation(options.augment, trials, sensors)
@@ -117,7 +116,7 @@ def _as_trained(model: TrainedModel, source: Source, options: CorruptOptions) ->
 
 def _stand_in_notes(source: Source, options: CorruptOptions) -> list[str]:
     """A table's own predictions say nothing of how their model takes damage."""
-    usual = (name for name in source.names if name.casefold() in (*PRED_NAMES, *SCORE_NAMES))
+    usual = filter(is_model_output, source.names)
     column = options.pred or next(iter(options.score), None) or next(usual, None)
     if options.model is not None or column is None:
         return []
@@ -137,7 +136,9 @@ def _wants_proba(data: Dataset, options: CorruptOptions) -> bool:
 
 
 def _target(part: Part, data: Dataset, options: CorruptOptions) -> Target:
-    return replace(target_of(part.rows, part.groups), wants_proba=_wants_proba(data, options))
+    return replace(
+        target_of(part.rows, crossed(part.groupings)), wants_proba=_wants_proba(data, options)
+    )
 
 
 def _conditions(part: Part, options: CorruptOptions) -> Conditions:

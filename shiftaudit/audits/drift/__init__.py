@@ -27,6 +27,8 @@ def run(options: DriftOptions) -> Findings[Drift]:
     with locked(options.state) if options.state else nullcontext():
         state = load_state(options.state) if options.state else EMPTY
         model = None if options.model is None else open_model(options)
+        if model:
+            model.check_groups(options.by)
         settings = fixed_settings(options, model)
         check_settings(state, settings)
         gathered = gather(options, state, fits=bool(model and not model.ready))

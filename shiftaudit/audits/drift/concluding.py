@@ -8,6 +8,15 @@ import numpy as np
 from shiftaudit.audits.drift import explaining
 from shiftaudit.audits.drift.lateness import labels_stopped_after
 from shiftaudit.audits.drift.monitors import Evidence, run_monitor
+from shiftaudit.audits.drift.notes import (
+    broken_notes,
+    carry_notes,
+    creep_notes,
+    dependence_notes,
+    new_category_notes,
+    restless_notes,
+    unsteady_notes,
+)
 from shiftaudit.audits.drift.state import Scoring, Seen, Summary, unpacked
 from shiftaudit.audits.drift.summarising import Summarised
 from shiftaudit.audits.streams.performance import as_readings, with_stand_ins
@@ -34,12 +43,12 @@ def conclude(
     on_inputs = {name: run_monitor(name, inputs, options, alpha) for name in names}
     moves = explaining.onsets(on_inputs[options.monitor])
     notes = [
-        *explaining.broken_notes(inputs, columns),
-        *explaining.dependence_notes(moves, inputs, columns),
-        *(explaining.carry_notes(inputs, columns) if options.monitor == "cusum" else ()),
-        *explaining.creep_notes(moves, inputs, columns),
-        *explaining.restless_notes(inputs, columns),
-        *explaining.new_category_notes(summaries),
+        *broken_notes(inputs, columns),
+        *dependence_notes(moves, inputs, columns),
+        *(carry_notes(inputs, columns) if options.monitor == "cusum" else ()),
+        *creep_notes(moves, inputs, columns),
+        *restless_notes(inputs, columns),
+        *new_category_notes(summaries),
     ]
 
     nothing = Alarms(level=np.full((len(labels), 1), np.nan), start=np.zeros((len(labels), 1), int))
@@ -56,8 +65,8 @@ def conclude(
         drops = explaining.onsets(on_performance[options.monitor])
         falls = [explaining.fall(onset, scoring, whole, measured, labels) for onset in drops]
         subjects = [f"{scoring.primary} of {group_text(key)}" for key in scoring.keys]
-        notes += explaining.dependence_notes(drops, evidence, subjects)
-        notes += explaining.unsteady_notes(usual[:, 0], scoring.primary)
+        notes += dependence_notes(drops, evidence, subjects)
+        notes += unsteady_notes(usual[:, 0], scoring.primary)
 
     outcomes = {
         name: _outcome(name, on_inputs[name], on_performance[name], labels) for name in names

@@ -10,7 +10,8 @@ import pyarrow as pa
 from shiftaudit.audits.drift.feeding import Feed, Feeder, Prints
 from shiftaudit.audits.drift.holding import digest, restored_rows, row_hashes
 from shiftaudit.audits.drift.state import AFRESH, State
-from shiftaudit.audits.streams.batching import Batches, Cutter, in_order, reference_count
+from shiftaudit.audits.streams.batching import Batches, Cutter, in_order
+from shiftaudit.audits.streams.reference import reference_count
 from shiftaudit.metrics.plan import input_of
 from shiftaudit.models.choosing import candidate_columns
 from shiftaudit.options.drift import DriftOptions

@@ -7,7 +7,7 @@ import numpy as np
 
 from shiftaudit.audits.predicted import look_like_classes
 from shiftaudit.metrics.plan import Plan
-from shiftaudit.models.base import Model, Output, Target
+from shiftaudit.models.base import Model, Output, Target, one_score
 from shiftaudit.models.features import Feature, Features
 from shiftaudit.models.folds import out_of_fold
 from shiftaudit.models.planning import plan_for
@@ -17,7 +17,6 @@ from shiftaudit.models.splits import random_folds
 from shiftaudit.options.drift import DriftOptions
 from shiftaudit.runtime.arrays import Ints
 from shiftaudit.runtime.errors import InputError, counted
-from shiftaudit.tables.groupings import Grouping
 from shiftaudit.tables.predictions import Predictions
 from shiftaudit.tables.roles import Roles
 from shiftaudit.tables.table import Table
@@ -77,7 +76,7 @@ def predict_outputs(
     features: Features,
     bounds: Ints,
     roles: Roles,
-    groups: Grouping | None,
+    groups: Ints | None,
     options: DriftOptions,
 ) -> Outputs:
     """A model that came fitted is used as it is. Any other is fitted on the reference.
@@ -94,7 +93,7 @@ def predict_outputs(
         output = model.as_given(target).predict(features)
     elif labelled and known:
         rows = labelled.rows[:known]
-        codes = None if groups is None else groups.codes[rows]
+        codes = None if groups is None else groups[rows]
         target = target_of(labelled.predictions.take(slice(known)), codes)
         output = _fitted_on(model, features, rows, target, options)
     else:
@@ -103,9 +102,7 @@ def predict_outputs(
             "Name their column with --label, or give a model that is already fitted."
         )
     if labelled:
-        proba = None if output.proba is None else output.proba[labelled.rows]
-        answers = replace(output, pred=output.pred[labelled.rows], proba=proba)
-        predictions = with_output(labelled.predictions, answers)
+        predictions = with_output(labelled.predictions, output.take(labelled.rows))
         plan = replace(labelled.plan, metrics=tuple(metrics_for(predictions, options)))
         labelled = replace(labelled, predictions=predictions, plan=plan)
     return Outputs(_as_columns(output, target.classes), labelled, empty_row_notes(features))
@@ -157,10 +154,9 @@ def _as_columns(output: Output, classes: tuple[str, ...]) -> list[Feature]:
     if not classes:
         return [Feature("(prediction)", "number", output.pred)]
     columns = [Feature("(prediction)", "category", output.pred, classes + output.other_classes)]
-    if output.proba is not None and len(classes) == 2:
-        columns.append(Feature("(score)", "number", output.proba[:, 1]))
-    elif output.proba is not None:
-        columns.append(Feature("(top score)", "number", output.proba.max(axis=1)))
+    if output.proba is not None:
+        name, own = ("(score)", 2) if len(classes) == 2 else ("(top score)", None)
+        columns.append(Feature(name, "number", one_score(output.proba[:, :own])))
     return columns
 
 
@@ -176,6 +172,6 @@ def _labelled(model: Model | None, table: Table, roles: Roles, options: DriftOpt
     return Labelled(
         plan=plan,
         predictions=reading.predictions,
-        rows=np.arange(table.rows)[reading.rows],
+        rows=reading.places,
         notes=[*plan.task.notes, *_unscored(reading.left_out)],
     )

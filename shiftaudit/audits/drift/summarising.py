@@ -9,8 +9,9 @@ from shiftaudit.audits.drift.gathering import Gathered
 from shiftaudit.audits.drift.outputs import Outputs, predict_outputs, read_outputs
 from shiftaudit.audits.drift.scoring import Scorer
 from shiftaudit.audits.drift.state import Scoring, State, Summary, packed
-from shiftaudit.audits.streams.batching import in_order, reference_parts
+from shiftaudit.audits.streams.batching import in_order
 from shiftaudit.audits.streams.inputs import InputStreams, Observed
+from shiftaudit.audits.streams.reference import reference_parts
 from shiftaudit.metrics.evaluator import score
 from shiftaudit.models.base import Model
 from shiftaudit.models.choosing import Chosen, choose_features
@@ -21,7 +22,7 @@ from shiftaudit.options.drift import DriftOptions
 from shiftaudit.results.scores import Scored
 from shiftaudit.runtime.errors import InputError, listing
 from shiftaudit.tables.bins import find_edges
-from shiftaudit.tables.groupings import grouping_columns, read_grouping
+from shiftaudit.tables.groupings import crossed, grouping_columns, read_grouping
 from shiftaudit.tables.table import Table
 
 
@@ -67,9 +68,8 @@ def summarise(
     if model is None:
         outputs = read_outputs(table, size, roles, options)
     else:
-        groups = groupings[0] if groupings else None
         given = Features(tuple(features))
-        outputs = predict_outputs(model, table, given, bounds, roles, groups, options)
+        outputs = predict_outputs(model, table, given, bounds, roles, crossed(groupings), options)
 
     extra = [column for column in outputs.columns if column.name not in kinds]
     watched = Features((*features, *extra))

@@ -13,7 +13,8 @@ from shiftaudit.audits.estimate.weighted import (
     estimate_groups,
 )
 from shiftaudit.audits.pairs.answers import Answers, read_answers, reweighted
-from shiftaudit.audits.pairs.pair import Pair, read_pair
+from shiftaudit.audits.pairs.pair import Pair
+from shiftaudit.audits.pairs.reading import read_pair
 from shiftaudit.metrics.evaluator import score
 from shiftaudit.metrics.notes import grouped_notes
 from shiftaudit.options.estimate import EstimateOptions

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shiftaudit.audits.pairs.answers import Answers, answer_cells, one_score
+from shiftaudit.audits.pairs.answers import Answers, answer_cells
 from shiftaudit.audits.pairs.pair import Pair
+from shiftaudit.models.base import one_score
 from shiftaudit.results.estimate import ClassShare
 from shiftaudit.results.wording import p_value, percent
 from shiftaudit.runtime.arrays import Floats, Ints

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 
-import numpy as np
 import pyarrow as pa
 from msgspec import structs
 
@@ -22,7 +21,7 @@ from shiftaudit.models.loading import open_model
 from shiftaudit.models.planning import plan_for
 from shiftaudit.models.preprocessing import level_notes
 from shiftaudit.models.reading import empty_row_notes
-from shiftaudit.models.scoring import LimitCheck, roles_of
+from shiftaudit.models.scoring import Vetting, roles_of
 from shiftaudit.options.logo import LogoOptions
 from shiftaudit.results.logo import Basis, Logo, for_each_target
 from shiftaudit.results.record import Findings
@@ -35,19 +34,19 @@ from shiftaudit.tables.table import Table
 Targets = Sequence[tuple[str, ...]]
 
 
-def run(options: LogoOptions, check_limit: LimitCheck) -> Findings[Logo]:
+def run(options: LogoOptions, vet_gates: Vetting) -> Findings[Logo]:
     source = open_source(options)
     targets = target_columns(source, options)
     basis = find_basis(source, options)
     if basis == "folds only":
         return _folds_only(source, targets, options)
     if basis == "refitted":
-        return _refitted(source, targets, options, check_limit)
+        return _refitted(source, targets, options, vet_gates)
     return _from_table(source, targets, basis, options)
 
 
 def _refitted(
-    source: Source, targets: Targets, options: LogoOptions, check_limit: LimitCheck
+    source: Source, targets: Targets, options: LogoOptions, vet_gates: Vetting
 ) -> Findings[Logo]:
     roles = find_roles(source, options, from_model=True, required=False)
     if roles.label is None:
@@ -64,11 +63,11 @@ def _refitted(
         )
     foldings, edges = read_foldings(source, table, targets, options)
     plan = plan_for(model, [table], roles, options)
-    check_limit(plan.metrics[0].name, plan.metrics[0].scale)
+    vet_gates(plan.metrics[0].name, plan.metrics[0].scale, plan.inferred | {"bin_edges": edges})
     reading, label = plan.read(table), roles.label
     rows, reasons = reading.predictions, roles_of(source, options, roles)
     chosen = [features_for(source, table, folding, reasons, model, options) for folding in foldings]
-    inputs, labelled = [input_of(table, reading.left_out)], np.arange(table.rows)[reading.rows]
+    inputs, labelled = [input_of(table, reading.left_out)], reading.places
     # The table's cells are as large as the features, and only --write-rows needs them again.
     written = table if options.write_rows else None
     del table

@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 
 from shiftaudit.metrics.measured import plain
-from shiftaudit.models.choosing import named_like_id
 from shiftaudit.models.features import in_days
+from shiftaudit.models.unsuited import named_like_id
 from shiftaudit.options.logo import LogoOptions
 from shiftaudit.results.logo import Position
 from shiftaudit.runtime.arrays import Floats, Ints

@@ -35,10 +35,6 @@ class Folding:
     def ordered(self) -> list[str]:
         return [axis.column for axis in self.axes]
 
-    @property
-    def sizes(self) -> Ints:
-        return np.bincount(self.grouping.codes, minlength=len(self.grouping))
-
     def take(self, rows: Ints | slice) -> "Folding":
         axes = [replace(axis, places=axis.places[rows]) for axis in self.axes]
         return Folding(self.grouping.take(rows), axes)
@@ -47,8 +43,7 @@ class Folding:
         grouping = self.grouping
         along = [axis.positions(grouping.codes, len(grouping)) for axis in self.axes]
         placements = []
-        for values, *found in zip(grouping.values, *along, strict=True):
-            key = dict(zip(grouping.columns, values, strict=True))
+        for key, *found in zip(grouping.keys, *along, strict=True):
             positions = [position for position in found if position]
             unplaced = any(key[column] is None for column in self.ordered)
             placements.append(

@@ -108,7 +108,7 @@ def _gathered(
 
 def _overlaps(features: Features, rows: Predictions, folding: Folding) -> list[dict[str, Any]]:
     codes, classes = folding.grouping.codes, rows.task.classes
-    shares, by_feature = outside_range(features, codes, folding.sizes)
+    shares, by_feature = outside_range(features, codes, folding.grouping.sizes)
     details: list[dict[str, Any]] = [
         {"outside_range": share, "outside_by_feature": named, "unseen_classes": []}
         for share, named in zip(shares.tolist(), by_feature, strict=True)
@@ -126,11 +126,10 @@ def _failed(
 ) -> dict[str, Any]:
     """The evaluator saw none of this fold's rows, and may have excused it as small or undefined."""
     columns = folding.grouping.columns
-    key = dict(zip(columns, folding.grouping.values[index], strict=True))
     scored = Scored(
-        n=int(folding.sizes[index]),
+        n=int(folding.grouping.sizes[index]),
         metrics={metric.name: undefined_score(NOT_FITTED) for metric in metrics},
     )
     exclusions = replace(Exclusions.of(options, columns), skip_undefined=False)
-    excluded = exclusions.reason(key, scored, metrics[0].name)
+    excluded = exclusions.reason(folding.grouping.keys[index], scored, metrics[0].name)
     return structs.asdict(scored) | {"excluded": excluded, "failure": failure}

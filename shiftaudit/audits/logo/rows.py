@@ -12,7 +12,7 @@ from shiftaudit.runtime.arrays import Ints
 from shiftaudit.tables.arrays import decoded, from_numpy
 from shiftaudit.tables.predictions import Predictions
 from shiftaudit.tables.table import Table
-from shiftaudit.tables.usual_names import PRED_NAMES, SCORE_NAMES, is_class_score
+from shiftaudit.tables.usual_names import is_model_output
 from shiftaudit.tables.writing import with_columns
 
 Columns = Mapping[str, pa.Array | pa.ChunkedArray]
@@ -57,6 +57,5 @@ def with_results(table: Table, added: Sequence[tuple[str, Columns]]) -> pa.Table
         for name, column in columns.items()
     }
     predicts = any("y_pred" in columns for _, columns in added)
-    outputs = (*PRED_NAMES, *SCORE_NAMES)
-    rivals = [name for name in table.names if name.casefold() in outputs or is_class_score(name)]
+    rivals = list(filter(is_model_output, table.names))
     return with_columns(table, ours, rivals if predicts else ())

@@ -32,7 +32,9 @@ def tagged(
     index_of = {identity(placement.key): index for index, placement in enumerate(placements)}
     shared = None
     if clusters is not None:
-        shared = share_by_fold(~only_in_own_fold(clusters, codes), codes, folding.sizes).tolist()
+        shared = share_by_fold(
+            ~only_in_own_fold(clusters, codes), codes, folding.grouping.sizes
+        ).tolist()
 
     def fold(group: Group) -> Fold:
         index = index_of[identity(group.key)]
@@ -59,8 +61,8 @@ def unscored(folding: Folding) -> Grouped:
         primary="",
         overall=Scored(n=len(grouping.codes), metrics={}),
         groups=[
-            Group(n=size, metrics={}, key=dict(zip(grouping.columns, values, strict=True)))
-            for size, values in zip(folding.sizes.tolist(), grouping.values, strict=True)
+            Group(n=size, metrics={}, key=key)
+            for size, key in zip(grouping.sizes.tolist(), grouping.keys, strict=True)
         ],
         worst={},
         summary={},

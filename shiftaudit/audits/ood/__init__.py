@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from shiftaudit.audits.ood.scoring import score_rows
 from shiftaudit.audits.pairs.answers import Answers, read_answers, unscored_notes
-from shiftaudit.audits.pairs.pair import Pair, read_pair
+from shiftaudit.audits.pairs.pair import Pair
+from shiftaudit.audits.pairs.reading import read_pair
 from shiftaudit.audits.pairs.sides import Sides
 from shiftaudit.metrics.catalogue import choose_metrics
 from shiftaudit.metrics.evaluator import evaluate
@@ -28,8 +29,6 @@ from shiftaudit.tables.writing import with_columns
 
 
 def run(options: OodOptions) -> Findings[Strangeness]:
-    if options.fail_under is not None:
-        raise InputError("Fewer flags are better, so gate them with --fail-over.")
     every_column = bool(options.write_rows or options.members)
     pair = read_pair(options, every_column=every_column, current_alone=True)
     calibration, scores = score_rows(pair, options)

@@ -34,11 +34,11 @@ def score_rows(pair: Pair, options: OodOptions) -> Sides[Floats]:
         raise InputError("This method reads the model's outputs. Leave out --embedding.")
     scores = _disagreement(pair, options) if options.members else _doubt(pair, options)
     for table, own in zip(pair.tables, scores, strict=True):
-        if np.isnan(own).any():
-            raise InputError(
-                f"{table.locate(int(np.isnan(own).argmax()))}: the model's output is missing, "
-                "so the row cannot be scored. Leave such rows out with --where."
-            )
+        table.refuse(
+            np.isnan(own),
+            "the model's output is missing, so the row cannot be scored. "
+            "Leave such rows out with --where.",
+        )
     return scores
 
 
@@ -94,7 +94,7 @@ def _labels(pair: Pair, options: OodOptions) -> tuple[Ints, Target]:
         )
     table, roles = pair.tables.reference, Roles(label=pair.roles.label, from_model=True)
     reading = Plan.of([table], roles, options).read(table)
-    return np.arange(table.rows)[reading.rows], target_of(reading.predictions)
+    return reading.places, target_of(reading.predictions)
 
 
 def _disagreement(pair: Pair, options: OodOptions) -> Sides[Floats]:

@@ -9,7 +9,7 @@ import numpy as np
 from shiftaudit.audits.pairs.pair import Pair
 from shiftaudit.audits.pairs.sides import Sides
 from shiftaudit.metrics.catalogue import Metric
-from shiftaudit.models.base import Model, Output, Target
+from shiftaudit.models.base import Model, Output, Target, one_score
 from shiftaudit.models.features import Feature, Features, stack
 from shiftaudit.models.folds import joined, rows_by_code
 from shiftaudit.models.leaks import exactness_notes, find_giveaways
@@ -90,14 +90,14 @@ def read_answers(
     sides = [np.flatnonzero(pair.is_current == side) for side in (False, True)]
     readings = Sides(
         *(
-            replace(each, predictions=with_output(each.predictions, _of(output, rows[each.rows])))
+            replace(each, predictions=with_output(each.predictions, output.take(rows[each.rows])))
             for each, rows in zip(readings, sides, strict=True)
         )
     )
     notes += _leak_notes(pair, readings.reference)
     metrics = metrics_for(readings.reference.predictions, options)
     classes = (*plan.task.classes, *output.other_classes)
-    outputs = Sides(*(as_features(*_of_rows(output, rows), classes) for rows in sides))
+    outputs = Sides(*(as_features(o.pred, o.proba, classes) for o in map(output.take, sides)))
     inferred |= {"model": model.name, "metric": [metric.name for metric in metrics]}
     return Answers(metrics, readings, True, outputs, inferred, notes)
 
@@ -150,12 +150,6 @@ def as_features(pred: Any, score: Floats | None, classes: Sequence[str]) -> Feat
     return Features(tuple(columns))
 
 
-def one_score(score: Floats) -> Floats:
-    if score.ndim == 1:
-        return score
-    return score[:, 1] if score.shape[1] == 2 else np.asarray(score.max(axis=1))
-
-
 def answer_cells(pred: Ints, score: Floats | None, slices: int) -> Ints:
     """Codes that sort rows by their predicted class, then into slices by their score."""
     cells = np.unique(pred, return_inverse=True)[1] * slices
@@ -175,17 +169,9 @@ def _predict(model: Model, pair: Pair, reference: Reading, workers: Workers) -> 
     features, target = stack(described), target_of(reference.predictions)
     if model.ready:
         return model.as_given(target).predict(features)
-    known = np.arange(described.reference.rows)[reference.rows]
+    known = reference.places
     folds = random_folds(features.rows, FOLDS, seed=pair.seed, clusters=pair.units)
     return cross_fitted(model, features, known, target, folds, workers)
-
-
-def _of(output: Output, rows: Ints) -> Output:
-    return Output(*_of_rows(output, rows), output.other_classes)
-
-
-def _of_rows(output: Output, rows: Ints) -> tuple[Any, Floats | None]:
-    return output.pred[rows], None if output.proba is None else output.proba[rows]
 
 
 def _without(table: Table, column: str | None) -> Table:

@@ -20,7 +20,7 @@ def in_one_precision(sides: Sequence[Features]) -> Sides[Features]:
     ]
     return Sides(
         *(
-            side.with_values({name: as_single(side[name].values).astype(float) for name in mixed})
+            side.with_values({name: in_single(side[name].values).astype(float) for name in mixed})
             for side in sides
         )
     )
@@ -31,7 +31,7 @@ def single_will_do(first: Floats, second: Floats) -> bool:
     return not (_needs_double(_glance(first)) and _needs_double(_glance(second)))
 
 
-def as_single(values: Floats) -> Floats:
+def in_single(values: Floats) -> Floats:
     with np.errstate(over="ignore"):
         single = values.astype(np.float32)
     largest = np.finfo(np.float32).max
@@ -40,12 +40,12 @@ def as_single(values: Floats) -> Floats:
 
 def _is_mixed(first: Floats, second: Floats) -> bool:
     distinct = np.union1d(_glance(first), _glance(second))
-    merges = len(np.unique(as_single(distinct))) < len(distinct)
+    merges = len(np.unique(in_single(distinct))) < len(distinct)
     return merges and single_will_do(first, second)
 
 
 def _needs_double(distinct: Floats) -> bool:
-    single = as_single(distinct)
+    single = in_single(distinct)
     rounds_whole_numbers = (distinct % 1 == 0).all() and (single != distinct).any()
     return bool(rounds_whole_numbers or len(np.unique(single)) < 0.9 * len(distinct))
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from shiftaudit.audits.pairs.sides import Sides
-from shiftaudit.audits.streams.batching import sorted_labels
 from shiftaudit.options.pairs import PairOptions
 from shiftaudit.results.exclusions import same_value
 from shiftaudit.runtime.errors import InputError, listing
 from shiftaudit.tables.categories import Categories
+from shiftaudit.tables.succession import sorted_labels
 from shiftaudit.tables.table import Table
 
 #: Names for the earlier of two sides, the likeliest first.
@@ -26,10 +26,10 @@ def split_table(table: Table, column: str, options: PairOptions) -> Sides[Table]
     """Each side is named after its values, so that the output says which was which."""
     sides = table.categories(column)
     if None in sides.values:
-        row = int(np.argmax(sides.codes == sides.values.index(None)))
-        raise InputError(
-            f"{table.locate(row)}: {column!r} is empty, so the row is on neither side. "
-            f"Leave such rows out with --where '{column} is not missing'."
+        table.refuse(
+            sides.codes == sides.values.index(None),
+            f"{column!r} is empty, so the row is on neither side. "
+            f"Leave such rows out with --where '{column} is not missing'.",
         )
     reference = _named(sides, options.reference_value, column, "--reference-value")
     current = _named(sides, options.current_value, column, "--current-value")

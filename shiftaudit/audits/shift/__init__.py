@@ -6,7 +6,8 @@ from dataclasses import replace
 from msgspec import structs
 
 from shiftaudit.audits.pairs.answers import Answers, read_answers, unscored_notes
-from shiftaudit.audits.pairs.pair import Pair, read_pair
+from shiftaudit.audits.pairs.pair import Pair
+from shiftaudit.audits.pairs.reading import read_pair
 from shiftaudit.audits.pairs.sides import Sides
 from shiftaudit.audits.shift.classifier import Told, tell_apart
 from shiftaudit.audits.shift.columns import compare_columns

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec.structs import asdict
 
 from shiftaudit.audits.pairs.pair import Pair
-from shiftaudit.audits.pairs.precision import as_single, single_will_do
+from shiftaudit.audits.pairs.precision import in_single, single_will_do
 from shiftaudit.audits.pairs.sides import Sides, split_rows
 from shiftaudit.audits.shift.verdict import Standard, cautious
 from shiftaudit.models.features import Feature, Features
@@ -85,7 +85,7 @@ def _compare_numbers(reference: Floats, current: Floats) -> _Compared:
     single = single_will_do(reference, current)
     present, profiles = [], []
     for values in (reference, current):
-        ordered = as_single(values) if single else values.copy()
+        ordered = in_single(values) if single else values.copy()
         ordered.sort()
         ordered = ordered[: np.searchsorted(ordered, ordered.dtype.type(np.nan))]
         present.append(ordered)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shiftaudit.audits.pairs.answers import answer_cells, cross_fitted, one_score
+from shiftaudit.audits.pairs.answers import answer_cells, cross_fitted
 from shiftaudit.audits.shift.verdict import Standard, cautious
-from shiftaudit.models.base import ModelError, Output, Target
+from shiftaudit.models.base import ModelError, Output, Target, one_score
 from shiftaudit.models.features import Features
 from shiftaudit.models.loading import find_model
 from shiftaudit.options.shift import ShiftOptions

@@ -47,6 +47,5 @@ def labelled_sample(
         independent=independent,
         folds=deal(pair, rows, [1.0] * fold_count(len(rows))),
     )
-    size = pair.tables.reference.rows
-    scored = np.arange(size)[answers.readings.reference.rows]
+    size, scored = pair.tables.reference.rows, answers.readings.reference.places
     return sample, np.searchsorted(scored, split_rows(rows, size).reference)

@@ -113,11 +113,7 @@ def _comparable(chosen: Chosen, table: Table) -> Chosen:
 
 def _require_searchable(rows: Predictions, metric: Metric, options: SlicesOptions) -> None:
     """A search that could confirm nothing must not pass for one that found nothing."""
-    if metric.scale.direction == "none":
-        raise InputError(
-            f"No value of {metric.name} is worse than another, so it has no worst slice. "
-            "Put another --metric first."
-        )
+    metric.scale.require_direction(metric.name, "The search")
     _require_enough(len(rows), len(rows), metric, options)
     if rows.cluster is not None and (count := len(np.unique(rows.cluster))) < _FEWEST_CLUSTERS:
         raise InputError(

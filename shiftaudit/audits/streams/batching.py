@@ -7,16 +7,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from shiftaudit.audits.streams.spans import Span
-from shiftaudit.options.streams import DEFAULT_REFERENCE_BATCHES, StreamOptions
+from shiftaudit.options.streams import StreamOptions
 from shiftaudit.runtime.arrays import Array, Bools, Ints
 from shiftaudit.runtime.errors import InputError, counted, listing
-from shiftaudit.stats.sequential.cusum import REFERENCE_PARTS
-from shiftaudit.tables.classes import as_number
 from shiftaudit.tables.source import Source
+from shiftaudit.tables.succession import sorted_labels
 from shiftaudit.tables.table import Table
-
-#: Cut into parts, a smaller reference would have too few rows in each to measure anything.
-FEWEST_REFERENCE_ROWS = 3 * REFERENCE_PARTS
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -208,54 +204,7 @@ def _by_label(table: Table, column: str) -> Batches:
     )
 
 
-def sorted_labels(labels: Sequence[str]) -> list[str] | None:
-    """Labels in the order that they spell out, if any: 2 before 10, lot_2 before lot_10."""
-    if all(as_number(label) is not None for label in labels):
-        return sorted(labels, key=lambda label: (float(label), label))
-    if all(re.match(r"\d{4}-\d\d-\d\d", label) for label in labels):
-        return sorted(labels)
-    if len({re.sub(r"\d+", "0", label) for label in labels}) > 1:
-        return None
-    numbers = {label: [int(run) for run in re.findall(r"\d+", label)] for label in labels}
-    varying = sum(len(set(place)) > 1 for place in zip(*numbers.values(), strict=True))
-    # In "Q1 2025" the first number is not the most significant.
-    if varying > 1 and not all(re.match(r"\D*\d{4}", label) for label in labels):
-        return None
-    return sorted(labels, key=numbers.__getitem__)
-
-
 def in_order(table: Table, rows: Ints) -> Table:
     """These rows of the table, without a copy if that is all of them as they stand."""
     unchanged = len(rows) == table.rows and (rows[1:] > rows[:-1]).all()
     return table if unchanged else table.take(rows)
-
-
-def reference_count(batches: Batches, options: StreamOptions) -> int:
-    """How many of a whole table's batches are the reference."""
-    count, total = options.reference_batches or DEFAULT_REFERENCE_BATCHES, len(batches.labels)
-    if count >= total > 1 and not options.reference_batches:
-        return max(1, total // 3)
-    if count >= total:
-        raise InputError(
-            f"The table makes {counted(total, 'batch', 'batches')}, so none would follow the "
-            "reference. Lower --reference-batches, or cut shorter batches."
-        )
-    return count
-
-
-def reference_parts(bounds: Ints, scored: Ints | None = None) -> Ints:
-    """The reference's own batches, or equal parts if it has too few to show how they vary.
-
-    Given the places of its `scored` rows, the parts are equal in those: labels come in patches.
-    """
-    rows = int(bounds[-1] - bounds[0])
-    if rows < FEWEST_REFERENCE_ROWS:
-        raise InputError(
-            f"The reference has {counted(rows, 'row')}, and needs at least {FEWEST_REFERENCE_ROWS} "
-            "to show what is normal. Raise --reference-batches, or give more data."
-        )
-    if len(bounds) > REFERENCE_PARTS:
-        return bounds
-    if scored is not None and len(scored) >= FEWEST_REFERENCE_ROWS:
-        return np.append(scored, bounds[-1])[reference_parts(np.array([0, len(scored)]))]
-    return np.linspace(bounds[0], bounds[-1], REFERENCE_PARTS + 1).astype(int)

@@ -34,7 +34,7 @@ class PerformanceStreams:
         self._stream_of_group: list[tuple[Ints, int]] = []
         for grouping in reference:
             ignored = ignored_groups(grouping, exclusions)
-            sizes = np.bincount(grouping.codes, minlength=len(grouping)) * ~ignored
+            sizes = grouping.sizes * ~ignored
             own = np.argsort(-sizes, kind="stable")[: min(_MOST_GROUPS, np.count_nonzero(sizes))]
             streams = np.where(ignored, _IGNORED, len(own))
             streams[own] = np.arange(len(own))

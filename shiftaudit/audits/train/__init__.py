@@ -13,7 +13,7 @@ from shiftaudit.audits.train.searching import search_all
 from shiftaudit.metrics.notes import grouped_notes
 from shiftaudit.models.robust.search import best_run
 from shiftaudit.models.saved import save_model
-from shiftaudit.models.scoring import LimitCheck
+from shiftaudit.models.scoring import Vetting
 from shiftaudit.options.train import TrainOptions
 from shiftaudit.results.exclusions import Exclusions
 from shiftaudit.results.record import Findings
@@ -22,13 +22,13 @@ from shiftaudit.results.train import TrainedMethod, Training
 from shiftaudit.runtime.errors import InputError
 
 
-def run(options: TrainOptions, check_limit: LimitCheck) -> Findings[Training]:
+def run(options: TrainOptions, vet_gates: Vetting) -> Findings[Training]:
     if options.save_model and Path(options.save_model).suffix.lower() != ".skops":
         raise InputError(f"--save-model takes a name ending in .skops, not {options.save_model!r}.")
     options.refuse(["missing_pred", "classes"], "is for predictions that are already in a table.")
     data = read_dataset(options)
     primary = data.plan.metrics[0]
-    check_limit(primary.name, primary.scale)
+    vet_gates(primary.name, primary.scale, data.inferred)
     exclusions = Exclusions.of(options, [c for each in data.test.groupings for c in each.columns])
     recipes, left_out = choose_recipes(options, data)
     outcomes = search_all(

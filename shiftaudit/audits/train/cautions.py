@@ -51,9 +51,7 @@ def _sizes(part: Part, exclusions: Exclusions) -> dict[str, int]:
     return {
         key_text(key): size
         for grouping in part.groupings
-        for sizes in [np.bincount(grouping.codes, minlength=len(grouping)).tolist()]
-        for values, size in zip(grouping.values, sizes, strict=True)
-        for key in [dict(zip(grouping.columns, values, strict=True))]
+        for key, size in zip(grouping.keys, grouping.sizes.tolist(), strict=True)
         if size >= exclusions.min_size and not any(is_named(key, p) for p in exclusions.ignored)
     }
 

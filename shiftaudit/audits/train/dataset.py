@@ -16,7 +16,6 @@ from shiftaudit.models.preprocessing import Preprocessor, level_notes
 from shiftaudit.models.reading import empty_row_notes, read_features
 from shiftaudit.models.robust.problem import Rows
 from shiftaudit.models.scoring import target_of
-from shiftaudit.models.splits import part_groups
 from shiftaudit.models.trained import network_inputs
 from shiftaudit.options.train import TrainOptions
 from shiftaudit.results.logo import giveaway_text
@@ -26,7 +25,7 @@ from shiftaudit.runtime.combinations import Cells
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.tables.arrays import decoded
 from shiftaudit.tables.extraction import Reading
-from shiftaudit.tables.groupings import Grouping, read_grouping
+from shiftaudit.tables.groupings import Grouping, part_groups, read_grouping
 from shiftaudit.tables.predictions import Predictions
 from shiftaudit.tables.table import Table
 
@@ -63,7 +62,7 @@ def read_dataset(options: TrainOptions) -> Dataset:
     stacked = read_stacked(options)
     table, plan, reading = stacked.table, stacked.plan, stacked.reading
     label, edges = stacked.label, stacked.edges
-    labelled, places = reading.predictions, np.arange(table.rows)[reading.rows]
+    labelled, places = reading.predictions, reading.places
 
     named = table if label in edges else _with_class_names(table, label, reading)
     groupings = [read_grouping(named, columns, edges) for columns in stacked.by]

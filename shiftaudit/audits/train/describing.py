@@ -71,7 +71,7 @@ def with_gaps_closed(methods: Sequence[TrainedMethod]) -> list[TrainedMethod]:
     worst = {name: test.worst[test.primary] for name, test in tests.items()}
     if not {"erm", "group-dro"} <= worst.keys():
         return list(methods)
-    scale, erm = tests["erm"].scales[tests["erm"].primary], worst["erm"]
+    scale, erm = tests["erm"].scale, worst["erm"]
     badness = {
         name: scale.badness(own.value) for name, own in worst.items() if own.value is not None
     }
@@ -86,12 +86,12 @@ def with_gaps_closed(methods: Sequence[TrainedMethod]) -> list[TrainedMethod]:
 
 def _error_set(errors: Bools, training: Part) -> ErrorSet:
     groups = [
-        ErrorGroup(key=dict(zip(grouping.columns, values, strict=True)), n=size, errors=wrong)
+        ErrorGroup(key=key, n=size, errors=wrong)
         for grouping in training.groupings
-        for values, size, wrong in zip(
-            grouping.values,
-            np.bincount(grouping.codes).tolist(),
-            np.bincount(grouping.codes[errors], minlength=len(grouping)).tolist(),
+        for key, size, wrong in zip(
+            grouping.keys,
+            grouping.sizes.tolist(),
+            grouping.take(errors).sizes.tolist(),
             strict=True,
         )
     ]

@@ -16,7 +16,10 @@ from shiftaudit.models.trained import TrainedModel
 from shiftaudit.runtime.arrays import Array
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.tables.arrays import decoded, from_numpy
-from shiftaudit.tables.usual_names import LABEL_NAMES, PRED_NAMES, SCORE_NAMES, is_class_score
+from shiftaudit.tables.usual_names import (
+    LABEL_NAMES,
+    is_model_output,
+)
 
 
 def trained_model(method: str, run: Run, data: Dataset) -> TrainedModel:
@@ -72,12 +75,11 @@ def _context(data: Dataset) -> dict[str, pa.Array | pa.ChunkedArray]:
     """The test rows' groups, IDs and the like, less any other model's output."""
     table = data.table.take(data.test.places)
     grouped = {column for grouping in data.test.groupings for column in grouping.columns}
-    taken = {*LABEL_NAMES, *PRED_NAMES, *SCORE_NAMES}
     assert table.places is not None
     rows_of_other_tables = sum(each.rows for each in data.inputs[:-1])
     return {"row": from_numpy(table.places - rows_of_other_tables)} | {
         name: table.arrow(name)
         for name in table.names
         if name in grouped
-        or not (name in data.features or name.casefold() in taken or is_class_score(name))
+        or not (name in data.features or name.casefold() in LABEL_NAMES or is_model_output(name))
     }

@@ -60,7 +60,7 @@ def read_stacked(options: TrainOptions) -> Stacked:
     split = source.resolve(options.split, "--split") if options.split else None
     reasons = dict.fromkeys(grouped, "a group") | ({split: "the split"} if split else {})
     wanted = [*roles.columns, *reasons, *candidate_columns(source, options)]
-    own = source.read(list(dict.fromkeys(wanted)))
+    own = source.read(wanted)
     chosen = choose_features(source, own, options, reasons | roles_of(source, options, roles))
     sources, tables, notes = [source], [own], chosen.notes
     if options.test is not None:
@@ -84,7 +84,7 @@ def read_stacked(options: TrainOptions) -> Stacked:
         features=chosen.names,
         parts=parts,
         sources=sources,
-        inputs=_inputs(tables, np.arange(table.rows)[reading.rows]),
+        inputs=_inputs(tables, reading.places),
         notes=[*notes, *plan.task.notes],
     )
 

@@ -44,18 +44,15 @@ class WorstGroup:
 
     @classmethod
     def on(cls, part: Part, metric: Metric, exclusions: Exclusions) -> Self:
-        if metric.scale.direction == "none":
-            raise InputError(
-                f"{metric.name} has no better or worse, so put another --metric first."
-            )
+        metric.scale.require_direction(metric.name, "Choosing a model")
         labelled, classes = replace(part.labelled, cluster=None), len(part.labelled.task.classes)
         perfect = answered(labelled, np.eye(classes)[labelled.truth] if classes else labelled.truth)
         ranked = [
             scored.metrics[metric.name].value is not None
-            and not exclusions.reason(dict(zip(g.columns, key, strict=True)), scored, metric.name)
+            and not exclusions.reason(key, scored, metric.name)
             for g in part.groupings
             for key, scored in zip(
-                g.values, measure(perfect, g.codes, len(g), [metric]).scored(), strict=True
+                g.keys, measure(perfect, g.codes, len(g), [metric]).scored(), strict=True
             )
         ]
         if not any(ranked):
