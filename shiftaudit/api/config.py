@@ -10,7 +10,8 @@ from shiftaudit.api.registry import AUDITS, COMMANDS, load_command
 from shiftaudit.options.gating import GATES
 from shiftaudit.options.guesses import instead_of
 from shiftaudit.options.kinds import Option
-from shiftaudit.runtime.errors import InputError, suggestion
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import suggestion
 
 Settings = dict[str, Any]
 #: The key of an audit's table that says what `check` calls it.

@@ -11,7 +11,8 @@ from shiftaudit.api.config import NAME, Config, Settings
 from shiftaudit.api.registry import AUDITS, load_audit
 from shiftaudit.options.base import Options
 from shiftaudit.options.check import CheckOptions
-from shiftaudit.runtime.errors import InputError, listing, suggestion
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing, suggestion
 
 _EXAMPLE = '[groups] with by = "device" and fail_under = 0.8 on the lines below it'
 

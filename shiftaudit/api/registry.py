@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import Any
 
 from shiftaudit.api.command import Audit, Command
-from shiftaudit.runtime.errors import InputError, listing, suggestion
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing, suggestion
 
 AUDITS = (
     "groups",

@@ -1,19 +1,20 @@
-"""The groups that --ignore-group names, for audits that score them again and again."""
+"""The user's exclusions, for audits that rank groups as arrays."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from shiftaudit.results.exclusions import Exclusions, is_named
-from shiftaudit.results.scores import Key
+from shiftaudit.options.scoring import RankOptions
+from shiftaudit.results.exclusions import Exclusions
 from shiftaudit.runtime.arrays import Bools
 from shiftaudit.tables.groupings import Grouping
 
 
-def key_of(grouping: Grouping, group: int) -> Key:
-    return dict(zip(grouping.columns, grouping.values[group], strict=True))
+def exclusions_for(groupings: Sequence[Grouping], options: RankOptions) -> Exclusions:
+    return Exclusions.of(options, [column for each in groupings for column in each.columns])
 
 
 def ignored_groups(grouping: Grouping, exclusions: Exclusions) -> Bools:
-    ignored = np.zeros(len(grouping), dtype=bool)
-    for pattern in exclusions.ignored:
-        ignored |= [is_named(key_of(grouping, group), pattern) for group in range(len(grouping))]
-    return ignored
+    if not exclusions.ignored:
+        return np.zeros(len(grouping), bool)
+    return np.array(list(map(exclusions.ignores, grouping.keys)), bool)

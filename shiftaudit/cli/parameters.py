@@ -9,7 +9,8 @@ from shiftaudit.options.base import OUTPUT, Options
 from shiftaudit.options.gating import GATES
 from shiftaudit.options.kinds import Option
 from shiftaudit.options.reading import READING
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 
 _TABLES = "tables"
 _LAST_PANELS = {GATES: 1, READING: 2, OUTPUT: 3}

@@ -10,7 +10,8 @@ import msgspec
 
 from shiftaudit.results.record import Gate
 from shiftaudit.results.scores import Group, Grouped, Key, Scale, Score, key_text
-from shiftaudit.runtime.errors import InputError, first_few
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import first_few
 
 Item = TypeVar("Item")
 
@@ -83,9 +84,7 @@ def some(items: Sequence[Item], text: Callable[[Item], str] = str) -> str:
 
 def require_reachable(flag: str, distance: float, metric: str, scale: Scale) -> None:
     """A gap or a drop wider than the metric's whole range is a percentage typed by mistake."""
-    if scale.minimum is None or scale.maximum is None:
-        return
-    if distance > scale.maximum - scale.minimum:
+    if distance > scale.width:
         raise InputError(
             f"{flag} {distance:g} could never fail, as {metric} runs from {scale.minimum:g} to "
             f"{scale.maximum:g}. Give it in the metric's units: 0.02 for two points."

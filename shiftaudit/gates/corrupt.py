@@ -18,7 +18,8 @@ from shiftaudit.results.corrupt import (
 from shiftaudit.results.record import Gate
 from shiftaudit.results.scores import Grouped, Key, Score, key_text
 from shiftaudit.results.wording import distinctly
-from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import counted
 
 
 def judge(result: Robustness, baseline: Robustness | None, options: CorruptOptions) -> list[Gate]:

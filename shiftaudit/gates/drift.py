@@ -4,7 +4,7 @@ from shiftaudit.gates.common import some, verdict
 from shiftaudit.options.drift import DriftOptions
 from shiftaudit.results.drift import Drift, group_text
 from shiftaudit.results.record import Gate
-from shiftaudit.runtime.errors import counted
+from shiftaudit.runtime.phrases import counted
 
 
 def judge(drift: Drift, _baseline: Drift | None, options: DriftOptions) -> list[Gate]:

@@ -19,7 +19,8 @@ from shiftaudit.options.scoring import ScoreOptions
 from shiftaudit.results.exclusions import Exclusions
 from shiftaudit.results.record import Gate
 from shiftaudit.results.scores import Grouped, Identity, Scale, identity, key_text
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 
 
 def drop_gates(

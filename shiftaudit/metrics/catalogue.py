@@ -9,7 +9,8 @@ from shiftaudit.metrics.ranks.placements import Statistic
 from shiftaudit.metrics.sampling import Sample
 from shiftaudit.metrics.tally import Terms
 from shiftaudit.results.scores import Direction, Scale
-from shiftaudit.runtime.errors import InputError, listing, suggestion
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing, suggestion
 from shiftaudit.tables.predictions import Predictions
 from shiftaudit.tables.task import Family, Need, Task
 

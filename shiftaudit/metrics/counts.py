@@ -8,7 +8,7 @@ import numpy as np
 from shiftaudit.metrics.estimate import Estimate
 from shiftaudit.metrics.sampling import Sample, effective_count, group_sums
 from shiftaudit.runtime.arrays import Array, Floats, ratio
-from shiftaudit.runtime.combinations import Cells
+from shiftaudit.runtime.combinations import Combinations
 
 #: In a multiclass tally, the code of a missing prediction that counts as wrong.
 NO_CLASS = 0
@@ -68,7 +68,7 @@ class _Classes:
     def __init__(self, sample: Sample) -> None:
         tally = sample.tally
         truth, pred = tally.labels
-        cells = Cells([np.tile(tally.group, 2), np.concatenate([truth, pred])])
+        cells = Combinations([np.tile(tally.group, 2), np.concatenate([truth, pred])])
         self.count, self.groups = cells.count, sample.count
         self.group, self.is_class = cells.keys[0], cells.keys[1] != NO_CLASS
         self.of_truth, self.of_pred = np.split(cells.codes, 2)

@@ -86,7 +86,7 @@ def _of_tallies(joint: Tally, count: int, metric: Metric, sign: int) -> Contrast
     if joint.centres:
         centres = [*influence_of(first).centres, *influence_of(second).centres]
         return _of_means(Sample(joint.about(centres), count), terms, value, first, second)
-    width = (metric.scale.maximum or 0) - (metric.scale.minimum or 0)
+    width = metric.scale.width
     return _of_counts(Sample(joint, count), terms[()] / width, value / width, width, first, second)
 
 

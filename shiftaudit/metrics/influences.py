@@ -8,7 +8,7 @@ from shiftaudit.metrics.ledger import Ledger
 from shiftaudit.metrics.sampling import Sample
 from shiftaudit.metrics.tally import Powers, Tally
 from shiftaudit.runtime.arrays import Bools, Floats, Ints
-from shiftaudit.runtime.combinations import Cells
+from shiftaudit.runtime.combinations import Combinations
 from shiftaudit.tables.predictions import Predictions
 
 
@@ -34,7 +34,7 @@ def row_influences(rows: Predictions, metric: Metric) -> tuple[Floats, Bools]:
         return np.concatenate(list(ranking.influences(method.statistic))), np.ones(len(rows), bool)
     terms = method.terms(rows)
     tally = Tally.of(terms, group, None, rows.weight)
-    found, cell = method.estimate(Sample(tally, 1)), Cells([group, *terms.labels]).codes
+    found, cell = method.estimate(Sample(tally, 1)), Combinations([group, *terms.labels]).codes
     influence = influence_of(found)
     centred = [
         x - centre[cell] for x, centre in zip(terms.variables, influence.centres, strict=True)

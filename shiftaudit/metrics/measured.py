@@ -11,8 +11,8 @@ from shiftaudit.metrics.estimate import Estimate, across_runs
 from shiftaudit.metrics.ledger import Ledger
 from shiftaudit.results.scores import Scale, Score, Scored
 from shiftaudit.runtime.arrays import Array, Floats, Ints
+from shiftaudit.runtime.repeats import distinct_rows
 from shiftaudit.stats.intervals import TAIL, Bounds
-from shiftaudit.stats.repeats import distinct_rows
 
 Record = TypeVar("Record")
 

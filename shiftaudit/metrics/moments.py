@@ -11,7 +11,7 @@ from shiftaudit.metrics.estimate import Estimate
 from shiftaudit.metrics.sampling import Sample, Spread, group_sums
 from shiftaudit.metrics.tally import Powers
 from shiftaudit.runtime.arrays import Bools, Floats, ratio
-from shiftaudit.runtime.combinations import Cells
+from shiftaudit.runtime.combinations import Combinations
 from shiftaudit.stats.intervals import Bounds, log_t_bounds, t_bounds
 
 
@@ -134,7 +134,7 @@ def calibration_error(sample: Sample) -> Estimate:
     that the confidence claims."""
     tally, group = sample.tally, sample.tally.group
     weight = sample.total(tally.weight)
-    bins = Cells([group, tally.labels[0]])
+    bins = Combinations([group, tally.labels[0]])
 
     def over_bins(values: Floats) -> Floats:
         return ratio(group_sums(bins.keys[0], values, sample.count), weight)

@@ -7,7 +7,7 @@ from typing import Protocol, Self, TypeVar
 import numpy as np
 
 from shiftaudit.runtime.arrays import Floats, Ints
-from shiftaudit.runtime.combinations import Cells
+from shiftaudit.runtime.combinations import Combinations
 
 
 class _Mergeable(Protocol):
@@ -39,7 +39,7 @@ class Totals:
     @classmethod
     def of(cls, keys: Sequence[Ints], values: Sequence[Floats | None]) -> Self:
         """`None` stands for ones."""
-        cells = Cells(keys)
+        cells = Combinations(keys)
         return cls(cells.keys, list(map(cells.sum, values)))
 
     @classmethod

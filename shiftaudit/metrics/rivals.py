@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from shiftaudit.metrics.plan import Plan
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 from shiftaudit.tables.extraction import Reading
 from shiftaudit.tables.table import Table
 

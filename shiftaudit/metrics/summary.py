@@ -59,7 +59,7 @@ def summarise(
             metric.scale, value[ranked], worst[name], total.metrics[name], adjusted
         )
 
-    badness = _badness(primary.scale, _values(groupings, primary))
+    badness = primary.scale.badness(_values(groupings, primary))
     order = np.lexsort((-badness, ~included))
     return Grouped(
         primary=primary.name,
@@ -78,12 +78,6 @@ def _values(groupings: Sequence[MeasuredGrouping], metric: Metric) -> Floats:
     return np.concatenate([each.measured.estimates[metric.name].value for each in groupings])
 
 
-def _badness(scale: Scale, values: Floats) -> Floats:
-    if scale.direction == "zero":
-        return np.abs(values)
-    return values * scale.badness(1.0)
-
-
 def worst_of(metric: Metric, groupings: Sequence[MeasuredGrouping], included: Bools) -> Worst:
     """`included` marks the groups to rank, through all the groupings in turn."""
     scale, value = metric.scale, _values(groupings, metric)
@@ -95,7 +89,7 @@ def worst_of(metric: Metric, groupings: Sequence[MeasuredGrouping], included: Bo
     def badness_bounds(tail: float) -> Bounds:
         parts = [grouping.measured.bounds(metric, tail) for grouping in groupings]
         low, high = (np.concatenate(side)[ranked] for side in zip(*parts, strict=True))
-        ends = np.sort([_badness(scale, low), _badness(scale, high)], axis=0)
+        ends = np.sort([scale.badness(low), scale.badness(high)], axis=0)
         if scale.direction == "zero":
             ends[0, (low <= 0) & (high >= 0)] = 0
         return ends[0], ends[1]
@@ -105,7 +99,7 @@ def worst_of(metric: Metric, groupings: Sequence[MeasuredGrouping], included: Bo
     chances = int(ranked.sum()) * (2 if scale.direction == "zero" else 1)
     at_worst = badness_bounds(TAIL)[1].max()
     at_best = badness_bounds(TAIL / chances)[0].max()
-    index = int(np.argmax(np.where(ranked, _badness(scale, value), -np.inf)))
+    index = int(np.argmax(np.where(ranked, scale.badness(value), -np.inf)))
     sign = np.copysign(1, value[index]) if scale.direction == "zero" else scale.badness(1.0)
     low, high = plain(np.sort(sign * np.array([at_best, at_worst])) + 0.0)
     for grouping in groupings:

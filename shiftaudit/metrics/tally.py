@@ -10,7 +10,7 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from shiftaudit.runtime.arrays import Array, Floats, Ints, ratio
-from shiftaudit.runtime.combinations import Cells
+from shiftaudit.runtime.combinations import Combinations
 
 #: The exponent of each variable in a product of centred variables.
 Powers: TypeAlias = tuple[int, ...]
@@ -47,7 +47,7 @@ class Tally:
 
     @classmethod
     def of(cls, terms: Terms, group: Ints, cluster: Ints | None, weight: Floats | None) -> Self:
-        cells = Cells([group, *([] if cluster is None else [cluster]), *terms.labels])
+        cells = Combinations([group, *([] if cluster is None else [cluster]), *terms.labels])
         total = cells.sum(weight)
         centres = [ratio(cells.sum(_times(weight, x)), total, 0) for x in terms.variables]
         centred = [x - c[cells.codes] for x, c in zip(terms.variables, centres, strict=True)]
@@ -64,7 +64,7 @@ class Tally:
     @classmethod
     def _in(
         cls,
-        cells: Cells,
+        cells: Combinations,
         clustered: bool,
         rows: Ints,
         centres: Sequence[Floats],
@@ -86,7 +86,7 @@ class Tally:
         """One tally of all their rows, in which no cell occurs twice."""
         first = tallies[0]
         keys = [np.concatenate(key) for key in zip(*(t._keys for t in tallies), strict=True)]
-        cells = Cells(keys)
+        cells = Combinations(keys)
         stacked = replace(
             first,
             centres=[np.concatenate(c) for c in zip(*(t.centres for t in tallies), strict=True)],

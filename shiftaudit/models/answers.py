@@ -6,7 +6,7 @@ import numpy as np
 
 from shiftaudit.models.base import ModelError, Output, Target
 from shiftaudit.runtime.arrays import Array, Floats, Ints
-from shiftaudit.runtime.errors import counted, listing
+from shiftaudit.runtime.phrases import counted, listing
 from shiftaudit.tables.categories import spell
 
 

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 from shiftaudit.models.unsuited import reason_against
 from shiftaudit.options.modelling import FeatureOptions
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
+from shiftaudit.tables.patterns import expand_columns
 from shiftaudit.tables.source import Source
 from shiftaudit.tables.table import Table
 
@@ -81,30 +82,6 @@ def choose_features(
             + " Name the features with --features."
         )
     return chosen
-
-
-def expand_columns(
-    source: Source, given: Sequence[str], flag: str, patterns: bool = True
-) -> list[str]:
-    """The columns in texts such as `a,b` and `sensor_*`."""
-    columns: list[str] = []
-    for text in given:
-        if "*" not in text or source.find(text):
-            columns += source.resolve_list(text, flag)
-            continue
-        for part in (part.strip() for part in text.split(",")):
-            if "*" not in part or source.find(part):
-                columns.append(source.resolve(part, flag))
-            elif patterns:
-                pattern = part.replace("[", "[[]")
-                matches = [name for name in source.names if fnmatchcase(name, pattern)]
-                if not matches:
-                    raise InputError(
-                        f"{flag} {part!r} matches no column of {source.name}. "
-                        f"It has {listing(source.names)}."
-                    )
-                columns += matches
-    return list(dict.fromkeys(columns))
 
 
 def _as_the_model_needs(

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from shiftaudit.runtime.arrays import Array, Bools, Floats, Ints
+from shiftaudit.runtime.repeats import fingerprints
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MISSING = -1
 MICROSECONDS_A_DAY = 86_400e6
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -42,6 +42,11 @@ class Feature:
 
     def take(self, rows: Ints | Bools | slice) -> "Feature":
         return replace(self, values=self.values[rows])
+
+    def telling(self) -> Array:
+        """Dimensions x rows. A few dimensions of a list tell its rows apart as well as all do."""
+        dimensions = np.atleast_2d(self.values.T)
+        return dimensions[:: len(dimensions) // 16 + 1]
 
     def codes_in(self, levels: Sequence[str], unknown: int) -> Ints:
         """The codes into other `levels`. Missing stays `MISSING`."""
@@ -124,16 +129,7 @@ class Features:
         return empty
 
     def fingerprints(self) -> Array:
-        """A number for each row, which only its copies share."""
-        prints = np.zeros(self.rows, dtype=np.uint64)
-        for column in self:
-            dimensions = np.atleast_2d(column.values.T)
-            # A few dimensions of a list tell its rows apart as well as all of them do.
-            for values in dimensions[:: len(dimensions) // 16 + 1]:
-                prints ^= values.astype(np.float64, copy=False).view(np.uint64)
-                prints *= _MIXER
-                prints ^= prints >> np.uint64(32)
-        return prints
+        return fingerprints((each for column in self for each in column.telling()), self.rows)
 
     def to_frame(self) -> "pd.DataFrame":
         """A copy, which a user's model is free to change."""

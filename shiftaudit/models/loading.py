@@ -14,7 +14,8 @@ from shiftaudit.models.linear import Linear
 from shiftaudit.models.own import Own
 from shiftaudit.models.robust.recipes import parse_recipe
 from shiftaudit.options.modelling import ModelOptions
-from shiftaudit.runtime.errors import InputError, suggestion
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import suggestion
 
 BUILT_IN = ("linear", "gbm", "forest")
 PICKLES = (".pkl", ".pickle", ".joblib")

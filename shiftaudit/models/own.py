@@ -13,7 +13,7 @@ from shiftaudit.models.features import Features
 from shiftaudit.models.preprocessing import Preprocessor
 from shiftaudit.models.trained import TrainedModel
 from shiftaudit.runtime.arrays import Array
-from shiftaudit.runtime.errors import listing
+from shiftaudit.runtime.phrases import listing
 from shiftaudit.tables.task import Family
 
 #: Libraries whose estimators take a matrix of numbers, and need no column names.

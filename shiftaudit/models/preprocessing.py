@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 
 from shiftaudit.models.features import MISSING, Feature, Features
 from shiftaudit.runtime.arrays import Bools, Floats, Ints
-from shiftaudit.runtime.errors import listing
+from shiftaudit.runtime.phrases import listing
 
 #: A category keeps its most frequent levels, so that the matrix fits in memory.
 MOST_LEVELS = 500

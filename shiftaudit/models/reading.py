@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from shiftaudit.models.features import MISSING, Feature, Features, in_days
-from shiftaudit.runtime.errors import InputError, counted, suggestion
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import counted, suggestion
 from shiftaudit.tables.categories import natural_order
 from shiftaudit.tables.table import Table
 

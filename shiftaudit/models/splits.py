@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from shiftaudit.runtime.arrays import Bools, Floats, Ints
-from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import counted
 from shiftaudit.runtime.seeds import generator
 
 

@@ -1,13 +1,13 @@
 """The options of `backtest`."""
 
-from shiftaudit.options.base import ClusterOptions, RowOutputOptions
+from shiftaudit.options.base import RowOutputOptions, SchedulerOptions
 from shiftaudit.options.kinds import Texts
 from shiftaudit.options.streams import Duration, StreamOptions
 
 POLICIES = "Policies"
 
 
-class BacktestOptions(ClusterOptions, RowOutputOptions, StreamOptions):
+class BacktestOptions(SchedulerOptions, RowOutputOptions, StreamOptions):
     """Replay history under retraining policies, and show which would have served best."""
 
     essentials = (

@@ -7,8 +7,9 @@ from typing import Any, ClassVar, Literal, Self, dataclass_transform
 
 from shiftaudit.options.guesses import instead_of
 from shiftaudit.options.kinds import Count, Option, OptionalCount, Text, Texts
-from shiftaudit.runtime.errors import InputError, suggestion
+from shiftaudit.runtime.errors import InputError
 from shiftaudit.runtime.parallel import Workers
+from shiftaudit.runtime.phrases import suggestion
 
 OUTPUT = "Output and running"
 
@@ -115,7 +116,7 @@ class Options(_Declared):
                     yield "the table" if option.positional else option.flag, Path(path)
 
 
-class ClusterOptions(Options):
+class SchedulerOptions(Options):
     """For commands whose work can go to a Dask cluster."""
 
     scheduler: Text = Text(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from shiftaudit.options.base import ClusterOptions
+from shiftaudit.options.base import SchedulerOptions
 from shiftaudit.options.gating import GATES, DropOptions, GapOptions
 from shiftaudit.options.kinds import Flag, OptionalNumber, Pairs, Text, Texts, Things
 from shiftaudit.options.scoring import COLUMNS, GroupOptions, ReadyScoreOptions
@@ -32,7 +32,7 @@ class NamedTables(Things):
         return given
 
 
-class CompareOptions(ClusterOptions, DropOptions, GapOptions, GroupOptions, ReadyScoreOptions):
+class CompareOptions(SchedulerOptions, DropOptions, GapOptions, GroupOptions, ReadyScoreOptions):
     """Rank models by their worst group, and show what each changes against the first.
 
     The first model is the baseline, and the gates judge each of the others.
@@ -69,7 +69,7 @@ class CompareOptions(ClusterOptions, DropOptions, GapOptions, GroupOptions, Read
         file="input",
     )
     id: Texts = Texts(
-        "Column(s) that say which rows are the same case, where each model has its own file or rows.",
+        "Column(s) that say which rows are the same case, if each model has its own file or rows.",
         metavar="COLUMNS",
         panel=MODELS,
     )

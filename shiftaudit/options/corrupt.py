@@ -1,6 +1,6 @@
 """The options of `corrupt`."""
 
-from shiftaudit.options.base import ClusterOptions
+from shiftaudit.options.base import SchedulerOptions
 from shiftaudit.options.gating import GATES, BaselineOptions, LimitOptions
 from shiftaudit.options.kinds import (
     Flag,
@@ -21,7 +21,7 @@ DEFAULT_SPIKE_SIZE = 10.0
 
 
 class CorruptOptions(
-    ClusterOptions, BaselineOptions, LimitOptions, GroupOptions, ModelOptions, ReadyScoreOptions
+    SchedulerOptions, BaselineOptions, LimitOptions, GroupOptions, ModelOptions, ReadyScoreOptions
 ):
     """Damage the features step by step, and find the strength at which the model gives way."""
 

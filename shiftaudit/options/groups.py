@@ -1,12 +1,12 @@
 """The options of `groups`."""
 
-from shiftaudit.options.base import ClusterOptions
+from shiftaudit.options.base import SchedulerOptions
 from shiftaudit.options.gating import GateOptions
 from shiftaudit.options.kinds import Thing
 from shiftaudit.options.scoring import GROUPS, GroupOptions, ReadyScoreOptions
 
 
-class GroupsOptions(ClusterOptions, GateOptions, GroupOptions, ReadyScoreOptions):
+class GroupsOptions(SchedulerOptions, GateOptions, GroupOptions, ReadyScoreOptions):
     """Score every group, name the worst, and fail if it is too low or has dropped."""
 
     essentials = ("by", "label", "pred", "metric", "fail_under", "baseline", "max_drop", "output")

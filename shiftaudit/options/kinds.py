@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar, overload
 
-from shiftaudit.runtime.errors import InputError, listing, suggestion
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing, suggestion
 
 Given = TypeVar("Given")
 Value = TypeVar("Value")
@@ -164,20 +165,6 @@ class Number(_Numeric[float, float]):
 
 class OptionalNumber(_Numeric[float, float | None]):
     """A number that may be left out."""
-
-
-class Numbers(_Numeric[str | float | Sequence[float], tuple[float, ...]]):
-    """Numbers, repeated or joined by commas."""
-
-    repeatable = True
-    parsed_as = str
-
-    def split(self, given: object) -> Iterable[object]:
-        for item in super().split(given):
-            try:
-                yield from map(float, item.split(",")) if isinstance(item, str) else (item,)
-            except ValueError:
-                raise self.refuse(item, "numbers joined by commas") from None
 
 
 class Count(_Numeric[int, int]):

@@ -1,6 +1,6 @@
 """The options of `logo`."""
 
-from shiftaudit.options.base import ClusterOptions, RowOutputOptions
+from shiftaudit.options.base import RowOutputOptions, SchedulerOptions
 from shiftaudit.options.gating import GateOptions
 from shiftaudit.options.kinds import Flag, OptionalCount, Pairs, Texts
 from shiftaudit.options.modelling import MODEL, ModelOptions
@@ -10,7 +10,7 @@ from shiftaudit.options.scoring import GROUPS, ReadyScoreOptions
 NO_MODEL = "none"
 
 
-class LogoOptions(ClusterOptions, RowOutputOptions, GateOptions, ModelOptions, ReadyScoreOptions):
+class LogoOptions(SchedulerOptions, RowOutputOptions, GateOptions, ModelOptions, ReadyScoreOptions):
     """Leave one group out: will it work on a device or temperature that it never saw?
 
     Refits a model with each value of --target held out in turn, and tells interpolation from

@@ -1,6 +1,6 @@
 """The options of `train`."""
 
-from shiftaudit.options.base import OUTPUT, ClusterOptions, RowOutputOptions
+from shiftaudit.options.base import OUTPUT, RowOutputOptions, SchedulerOptions
 from shiftaudit.options.gating import LimitOptions
 from shiftaudit.options.kinds import (
     Choice,
@@ -21,7 +21,7 @@ TRAINING = "Training"
 
 
 class TrainOptions(
-    ClusterOptions, RowOutputOptions, LimitOptions, GroupOptions, FeatureOptions, ScoreOptions
+    SchedulerOptions, RowOutputOptions, LimitOptions, GroupOptions, FeatureOptions, ScoreOptions
 ):
     """Train with robust methods, and see which of them lifts the worst group."""
 

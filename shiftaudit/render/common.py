@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from shiftaudit.results.record import Gate
-from shiftaudit.runtime.errors import counted
+from shiftaudit.runtime.phrases import counted
 from shiftaudit.views.blocks import (
     Block,
     Cell,

@@ -16,7 +16,7 @@ from shiftaudit.render.common import (
 )
 from shiftaudit.render.terminal.curves import curve_lines
 from shiftaudit.render.terminal.screen import Screen
-from shiftaudit.runtime.errors import counted
+from shiftaudit.runtime.phrases import counted
 from shiftaudit.views.blocks import (
     Block,
     CurveChart,

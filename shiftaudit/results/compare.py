@@ -16,7 +16,7 @@ class Difference(Score, frozen=True, kw_only=True, omit_defaults=True, gc=False)
     p_worse: float | None
 
 
-class Change(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Change(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """What a model changes in one set of rows."""
 
     key: Key

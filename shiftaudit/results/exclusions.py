@@ -8,7 +8,8 @@ from typing import Self
 from shiftaudit.options.kinds import split_pair
 from shiftaudit.options.scoring import RankOptions
 from shiftaudit.results.scores import MISSING, Key, Scored
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,11 +25,17 @@ class Exclusions:
         ignored = [parse_key(text, columns, "--ignore-group") for text in options.ignore_group]
         return cls(options.min_size, ignored, options.skip_undefined)
 
+    def ignores(self, key: Key) -> bool:
+        return any(is_named(key, pattern) for pattern in self.ignored)
+
+    def fewest_rows(self, runs: int = 1) -> int:
+        """A group that lost all its rows must fail a gate unless the user has said otherwise."""
+        return self.min_size * runs if self.min_size > 1 else 0
+
     def reason(self, key: Key, scored: Scored, primary: str, runs: int = 1) -> str | None:
-        if any(is_named(key, pattern) for pattern in self.ignored):
+        if self.ignored and self.ignores(key):
             return "--ignore-group"
-        # A group that lost all its rows must fail a gate unless the user has said otherwise.
-        if self.min_size > 1 and scored.n < self.min_size * runs:
+        if scored.n < self.fewest_rows(runs):
             return "--min-size"
         if self.skip_undefined and scored.metrics[primary].value is None:
             return "--skip-undefined"

@@ -9,7 +9,8 @@ import msgspec
 from shiftaudit.options.logo import LogoOptions
 from shiftaudit.results.exclusions import parse_key
 from shiftaudit.results.scores import SIGNIFICANCE, Group, Grouped, Key, Score, Scored
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 
 Tag: TypeAlias = Literal["interpolation", "extrapolation", "unseen"]
 TAGS: tuple[Tag, ...] = ("interpolation", "extrapolation", "unseen")

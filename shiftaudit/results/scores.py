@@ -1,10 +1,16 @@
 """The records that every audit's result is built from."""
 
-from typing import Literal, TypeAlias
+from math import inf
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypeVar
 
 import msgspec
 
 from shiftaudit.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    from shiftaudit.runtime.arrays import Floats
+
+Value = TypeVar("Value", float, "Floats")
 
 #: A group's value in each of its columns; `None` is the group of missing values.
 Key: TypeAlias = dict[str, str | None]
@@ -45,7 +51,7 @@ class Scored(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     metrics: dict[str, Score]
 
 
-class Group(Scored, frozen=True, kw_only=True, omit_defaults=True):
+class Group(Scored, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     key: Key
     #: Why the user's options leave this group out of the ranking and the gates.
     excluded: str | None = None
@@ -70,7 +76,11 @@ class Scale(msgspec.Struct, frozen=True, kw_only=True):
     minimum: float | None
     maximum: float | None
 
-    def badness(self, value: float) -> float:
+    @property
+    def width(self) -> float:
+        return inf if self.minimum is None or self.maximum is None else self.maximum - self.minimum
+
+    def badness(self, value: Value) -> Value:
         """A number that grows as the score gets worse."""
         if self.direction == "zero":
             return abs(value)

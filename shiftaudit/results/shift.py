@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 import msgspec
 
 from shiftaudit.results.scores import Scale, Score, Scored
-from shiftaudit.runtime.errors import first_few
+from shiftaudit.runtime.phrases import first_few
 
 Kind: TypeAlias = Literal["none", "covariate", "label", "conditional", "unclear"]
 

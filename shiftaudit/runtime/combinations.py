@@ -10,7 +10,7 @@ from shiftaudit.runtime.arrays import Array, Floats, Ints
 _LARGEST_KEY = 2**62
 
 
-class Cells:
+class Combinations:
     """The combinations of `keys` that occur, in sorted order."""
 
     def __init__(self, keys: Sequence[Ints]) -> None:

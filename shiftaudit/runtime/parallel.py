@@ -51,9 +51,9 @@ class Workers:
         """`stream`, but on the cluster if there is one."""
         if not self.scheduler:
             return self.stream(work, items)
-        from shiftaudit.runtime.cluster import map_on_cluster
+        from shiftaudit.runtime.scheduler import map_on_scheduler
 
-        return map_on_cluster(self.scheduler, work, items)
+        return map_on_scheduler(self.scheduler, work, items)
 
     def map(
         self,

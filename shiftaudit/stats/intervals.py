@@ -9,7 +9,7 @@ import numpy as np
 import scipy  # Loads `scipy.special` on first use, which some runs never make.
 
 from shiftaudit.runtime.arrays import Floats
-from shiftaudit.stats.repeats import distinct_rows
+from shiftaudit.runtime.repeats import distinct_rows
 
 Bounds: TypeAlias = tuple[Floats, Floats]
 

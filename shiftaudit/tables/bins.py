@@ -1,7 +1,7 @@
 """Cutting a number column into groups. Like `pandas.cut`, each bin holds its upper edge."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -31,10 +31,9 @@ def find_edges(
         column = source.resolve(name, "--bins")
         if column not in grouped:
             raise InputError(f"--bins cuts {column!r}, but the groups do not use that column.")
+        values = _stretches(source, table, column)
         if quantiles := re.fullmatch(r"[qQ](\d{1,9})", spec):
-            parts = [table] if table else (part() for part in source.parts([column]))
-            values = np.concatenate([_numbers(part, column) for part in parts])
-            edges[column] = _quantiles(values, int(quantiles[1]), column)
+            edges[column] = _quantiles(np.concatenate(list(values)), int(quantiles[1]), column)
             continue
         typed = [edge.strip() for edge in spec.split(",") if edge.strip(" +-").lower() != "inf"]
         numbers = [number for number in map(as_number, typed) if number is not None]
@@ -43,8 +42,29 @@ def find_edges(
                 f"--bins takes quantiles as in {name}=q4, or rising edges as in {name}=18,40,65, "
                 f"not {spec!r}."
             )
+        if spec.isdigit() and numbers[0] >= 2 and not _divides(numbers[0], values):
+            # A gate on one group that was meant to be several would pass by accident.
+            raise InputError(
+                f"--bins puts every row in one bin of {column!r}. Its numbers are edges: for "
+                f"{spec} bins of equal size, write {column}=q{spec}. If you do mean this edge, "
+                f"write {column}={spec}.0."
+            )
         edges[column] = numbers
     return edges
+
+
+def _stretches(source: Source, table: Table | None, column: str) -> Iterator[Floats]:
+    for part in [table] if table else (part() for part in source.parts([column])):
+        yield _numbers(part, column)
+
+
+def _divides(edge: float, stretches: Iterable[Floats]) -> bool:
+    below = above = False
+    for values in stretches:
+        below, above = below or bool((values <= edge).any()), above or bool((values > edge).any())
+        if below and above:
+            return True
+    return False
 
 
 def _numbers(table: Table, column: str) -> Floats:

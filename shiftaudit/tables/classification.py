@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from shiftaudit.options.scoring import ScoreOptions
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 from shiftaudit.tables.classes import Classes, as_number, pair_holding
 from shiftaudit.tables.roles import Roles
 from shiftaudit.tables.survey import MOST_CLASSES, Survey

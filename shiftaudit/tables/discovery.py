@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from shiftaudit.options.reading import ReadOptions
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 from shiftaudit.tables.members import open_members
 from shiftaudit.tables.names import named_in
 

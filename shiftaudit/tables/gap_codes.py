@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from shiftaudit.runtime.arrays import Floats
-from shiftaudit.runtime.errors import listing
+from shiftaudit.runtime.phrases import listing
 
 _CODE = re.compile("-?9{3,}|-99?|-[1-9]00+")
 _SAMPLE = 2000

@@ -8,8 +8,9 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from shiftaudit.runtime.arrays import Array, Ints
-from shiftaudit.runtime.combinations import Cells
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.combinations import Combinations
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 from shiftaudit.tables.bins import Edges, bin_names, cut
 from shiftaudit.tables.categories import Categories, categorise, spell
 from shiftaudit.tables.classes import as_number
@@ -53,7 +54,7 @@ class Grouping:
 
 def crossed(groupings: Sequence[Grouping]) -> Ints | None:
     """One code for each combination of groups, as a model that trains on groups takes them."""
-    return Cells([grouping.codes for grouping in groupings]).codes if groupings else None
+    return Combinations([grouping.codes for grouping in groupings]).codes if groupings else None
 
 
 def grouping_columns(
@@ -94,7 +95,7 @@ def raw_grouping(table: Table, columns: Sequence[str], edges: Edges, *, limited:
         levels.append(distinct.to_pylist())
     if len(columns) == 1 and columns[0] not in edges:
         return Grouping(tuple(columns), keys[0], list(zip(levels[0], strict=True)))
-    cells = Cells(keys)
+    cells = Combinations(keys)
     if limited:
         refuse_too_many(columns, cells.count)
     texts = [np.array(level, object)[key] for level, key in zip(levels, cells.keys, strict=True)]
@@ -115,7 +116,7 @@ def settle(
         found = (Categories if column in edges else categorise)(codes, tuple(known))
         keys.append(found.codes)
         levels.append(np.array(found.values, object))
-    cells = Cells(keys)
+    cells = Combinations(keys)
     values = zip(*(level[key] for level, key in zip(levels, cells.keys, strict=True)), strict=True)
     return list(values), cells.codes.astype(np.int32)
 

@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 from shiftaudit.options.scoring import ReadyScoreOptions, ScoreOptions
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 from shiftaudit.tables.classes import Classes, as_number, pair_holding
 from shiftaudit.tables.classification import classification_task
 from shiftaudit.tables.numerals import INFINITY

@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from shiftaudit.options.scoring import ReadyScoreOptions, ScoreOptions
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 from shiftaudit.tables.source import Source, header_hint
 from shiftaudit.tables.usual_names import LABEL_NAMES, PRED_NAMES, SCORE_NAMES, is_class_score
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 from functools import partial
 
 from shiftaudit.options.reading import ReadOptions
-from shiftaudit.runtime.errors import InputError, listing, suggestion
+from shiftaudit.runtime.errors import InputError
 from shiftaudit.runtime.parallel import Workers
+from shiftaudit.runtime.phrases import listing, suggestion
 from shiftaudit.tables.assembly import Assembly, load_run, scan_files, scan_loaded
 from shiftaudit.tables.cells import contiguous
 from shiftaudit.tables.gap_codes import gap_code_notes

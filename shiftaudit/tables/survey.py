@@ -9,7 +9,7 @@ import numpy as np
 
 from shiftaudit.options.scoring import ScoreOptions
 from shiftaudit.runtime.arrays import Floats
-from shiftaudit.runtime.combinations import Cells
+from shiftaudit.runtime.combinations import Combinations
 from shiftaudit.tables.categories import spell
 from shiftaudit.tables.classes import as_number
 from shiftaudit.tables.numerals import MISSING_NUMBER, marks_of
@@ -139,7 +139,7 @@ def _see(table: Table, column: str, as_classes: bool) -> Seen:
 def _by_file(table: Table, column: str) -> dict[str, frozenset[str]]:
     files, (codes, distinct) = table.files(), table.encode(column)
     texts, found = distinct.to_pylist(), dict[str, set[str]]()
-    for file, code in zip(*Cells([files.codes, codes]).keys, strict=True):
+    for file, code in zip(*Combinations([files.codes, codes]).keys, strict=True):
         if texts[code] is not None:
             found.setdefault(str(files.values[file]), set()).add(texts[code])
     return {file: frozenset(labels) for file, labels in found.items()}

@@ -4,7 +4,7 @@ from shiftaudit.results.backtest import PERIOD, Backtest, Policy, Refit
 from shiftaudit.results.record import Record
 from shiftaudit.results.scores import SIGNIFICANCE, Score, key_text
 from shiftaudit.results.wording import number, p_value
-from shiftaudit.runtime.errors import counted
+from shiftaudit.runtime.phrases import counted
 from shiftaudit.views.blocks import (
     Block,
     Cell,

@@ -7,7 +7,7 @@ from shiftaudit.gates.common import some
 from shiftaudit.results.check import AuditError, BaselineUpdate, Combined, ScoreChange, audit_name
 from shiftaudit.results.record import Record
 from shiftaudit.results.wording import distinctly, number
-from shiftaudit.runtime.errors import counted
+from shiftaudit.runtime.phrases import counted
 from shiftaudit.views.blocks import Block, Cell, Facts, Heading, Note, Page, Row, Table, Tone
 from shiftaudit.views.cells import (
     change_cell,

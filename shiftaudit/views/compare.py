@@ -6,7 +6,7 @@ from shiftaudit.results.compare import Change, ComparedModel, Comparison, Differ
 from shiftaudit.results.record import Record
 from shiftaudit.results.scores import SIGNIFICANCE, Grouped, identity, key_text
 from shiftaudit.results.wording import distinctly, number, score_text
-from shiftaudit.runtime.errors import counted
+from shiftaudit.runtime.phrases import counted
 from shiftaudit.views.blocks import (
     Block,
     Cell,

@@ -8,7 +8,7 @@ from shiftaudit.results.drift import Batch, Change, Drift, Episode, Fall, MovedC
 from shiftaudit.results.record import Record
 from shiftaudit.results.scores import Score, key_text
 from shiftaudit.results.wording import distinctly, number, percent, score_text
-from shiftaudit.runtime.errors import counted, first_few
+from shiftaudit.runtime.phrases import counted, first_few
 from shiftaudit.views.blocks import (
     Block,
     Cell,

@@ -7,7 +7,7 @@ from typing import Any
 from shiftaudit.gates.limits import Limit
 from shiftaudit.results.scores import Group, Grouped, Key, Score, key_text, value_text
 from shiftaudit.results.wording import interval, number, score_text
-from shiftaudit.runtime.errors import counted, first_few
+from shiftaudit.runtime.phrases import counted, first_few
 from shiftaudit.views.blocks import (
     Block,
     Cell,

@@ -9,7 +9,7 @@ from shiftaudit.results.logo import Basis, Fold, Generalisation, Logo, Position,
 from shiftaudit.results.record import Record
 from shiftaudit.results.scores import Score, Scored, key_text
 from shiftaudit.results.wording import number, score_text
-from shiftaudit.runtime.errors import counted, listing
+from shiftaudit.runtime.phrases import counted, listing
 from shiftaudit.views.blocks import Block, Cell, Facts, Heading, Note, Row, Table, View
 from shiftaudit.views.cells import (
     cell,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from shiftaudit.results.record import Input, Record
-from shiftaudit.runtime.errors import counted, first_few
+from shiftaudit.runtime.phrases import counted, first_few
 from shiftaudit.views.blocks import Facts, Page, TidyRow, View
 
 #: The settings that name columns, and what each is called on the page.

@@ -3,7 +3,7 @@
 from shiftaudit.results.record import Record
 from shiftaudit.results.slices import Slice, Slices
 from shiftaudit.results.wording import number, percent, score_text
-from shiftaudit.runtime.errors import counted
+from shiftaudit.runtime.phrases import counted
 from shiftaudit.views.blocks import (
     Block,
     Cell,

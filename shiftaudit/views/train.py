@@ -6,7 +6,7 @@ from shiftaudit.results.record import Record
 from shiftaudit.results.scores import Group, Grouped, Score, identity, key_text
 from shiftaudit.results.train import ErrorGroup, ErrorSet, Settings, TrainedMethod, Training
 from shiftaudit.results.wording import number, score_text
-from shiftaudit.runtime.errors import counted
+from shiftaudit.runtime.phrases import counted
 from shiftaudit.views.blocks import (
     Block,
     Cell,

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from shiftaudit.runtime.combinations import Cells
+from shiftaudit.runtime.combinations import Combinations
 
 
 @pytest.mark.parametrize("sizes", [(3, 4), (5000, 5000), (2**30, 2**30), (2**30, 2**30, 2**30)])
@@ -11,7 +11,7 @@ def test_cells_are_numpys_unique_rows_however_sparse(sizes):
     weights = rng.random(300)
     distinct, codes, rows = np.unique(keys, axis=1, return_inverse=True, return_counts=True)
 
-    cells = Cells(keys)
+    cells = Combinations(keys)
 
     assert np.array_equal(cells.keys, distinct)
     assert np.array_equal(cells.codes, codes.ravel())

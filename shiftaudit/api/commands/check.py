@@ -19,7 +19,8 @@ from shiftaudit.options.check import CheckOptions
 from shiftaudit.options.gating import BaselineOptions
 from shiftaudit.options.kinds import Scalar
 from shiftaudit.results.check import AuditError, Combined, combined_record, named
-from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import counted
 
 
 class IncompleteCheck(InputError):

@@ -18,7 +18,8 @@ from shiftaudit.models.scoring import metrics_for, with_output
 from shiftaudit.options.backtest import BacktestOptions
 from shiftaudit.results.backtest import PERIOD, Backtest
 from shiftaudit.results.record import Findings
-from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import counted
 from shiftaudit.tables.arrays import decoded, from_numpy
 
 #: Starting processes takes longer than replaying fewer rows than this does.

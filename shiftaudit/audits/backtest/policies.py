@@ -7,7 +7,8 @@ from itertools import product
 
 from shiftaudit.audits.streams.spans import Span
 from shiftaudit.options.backtest import BacktestOptions
-from shiftaudit.runtime.errors import InputError, suggestion
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import suggestion
 from shiftaudit.tables.classes import as_number
 
 #: The default schedule refits about this many times, however long the history.

@@ -4,6 +4,7 @@ import numpy as np
 
 from shiftaudit.audits.backtest.history import History, Service
 from shiftaudit.audits.backtest.policies import Rule
+from shiftaudit.audits.ignoring import exclusions_for
 from shiftaudit.audits.streams.inputs import InputStreams
 from shiftaudit.audits.streams.performance import PerformanceStreams, as_readings, with_stand_ins
 from shiftaudit.audits.streams.reference import FEWEST_REFERENCE_ROWS, reference_parts
@@ -86,8 +87,7 @@ def next_drop(
     batch_of = np.repeat(np.arange(len(ends) - 1), np.diff(ends))
 
     before = [grouping.take(held) for grouping in history.groupings]
-    columns = [column for grouping in before for column in grouping.columns]
-    exclusions = Exclusions.of(options, columns) if columns else Exclusions()
+    exclusions = exclusions_for(before, options) if before else Exclusions()
     streams = PerformanceStreams(metric, before, exclusions)
     after = [grouping.take(served) for grouping in history.groupings]
     measured = streams.read(later, batch_of, len(ends) - 1, after)

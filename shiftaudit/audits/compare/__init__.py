@@ -10,11 +10,12 @@ from msgspec.structs import asdict
 
 from shiftaudit.audits.compare.changes import Figures, find_changes
 from shiftaudit.audits.compare.entrants import Entrant, baseline_first, in_columns
-from shiftaudit.audits.compare.joining import files_as_models, from_files, from_rows
+from shiftaudit.audits.compare.files import files_as_models, from_files
+from shiftaudit.audits.compare.long_table import from_rows
 from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.metrics.evaluator import evaluate_tallies, finished, with_overall, workers_for
 from shiftaudit.metrics.job import Job
-from shiftaudit.metrics.notes import bin_notes, grouped_notes, metric_notes, wrong_notes
+from shiftaudit.metrics.notes import grouped_notes, metric_notes, wrong_notes
 from shiftaudit.metrics.plan import Plan
 from shiftaudit.metrics.streaming import tally_source, tally_tables
 from shiftaudit.metrics.sums import TalliedTable
@@ -48,7 +49,6 @@ def run(options: CompareOptions) -> Findings[Comparison]:
     plans = [plan, *(rival.plan for rival in tallied.rivals)]
     notes = [*found.notes, *(note for each in plans for note in each.task.notes)]
     notes += grouped_notes(models[0], options)
-    notes += bin_notes(models[0], found.job.edges, options)
     notes += metric_notes(plan, options.of_model())
     notes += wrong_notes(tallied.rows.counted_wrong)
     if "no prediction" in tallied.rows.left_out:
@@ -135,7 +135,7 @@ def _tally_joined(
 def _ranked(
     names: Sequence[str], models: Sequence[Grouped], changes: Sequence[Changes | None]
 ) -> Comparison:
-    metric, scale = models[0].primary, models[0].scales[models[0].primary]
+    metric, scale = models[0].primary, models[0].scale
 
     def badness(value: float | None) -> float:
         # Rounded, so that the order of adding up cannot break a tie.

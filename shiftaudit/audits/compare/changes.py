@@ -66,10 +66,7 @@ class Figures:
 
 def _difference(pairing: Pairing, count: int, metric: Metric, runs: int) -> tuple[Floats, str]:
     found, p_worse = paired_difference(pairing, count, metric, runs)
-    value, scale = found.value, metric.scale
-    width = (
-        np.inf if scale.minimum is None or scale.maximum is None else scale.maximum - scale.minimum
-    )
+    value, width = found.value, metric.scale.width
     low, high = found.test.bounds(TAIL)
     low, high = np.minimum(np.fmax(low, -width), value), np.maximum(np.fmin(high, width), value)
     figures = np.stack(
@@ -130,7 +127,7 @@ def _exclusions(model: Grouped, keys: Sequence[Key]) -> list[str | None]:
 
 
 def _harm(first: Grouped, keys: Sequence[Key], difference: Floats) -> Floats:
-    scale = first.scales[first.primary]
+    scale = first.scale
     if scale.direction != "zero":
         return difference * scale.badness(1.0)
     scores = {identity(group.key): group.metrics[first.primary].value for group in first.groups}

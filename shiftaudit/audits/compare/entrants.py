@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from shiftaudit.models.choosing import expand_columns
 from shiftaudit.options.compare import CompareOptions
-from shiftaudit.runtime.errors import InputError, listing, suggestion
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing, suggestion
+from shiftaudit.tables.patterns import expand_columns
 from shiftaudit.tables.roles import Roles, find_roles
 from shiftaudit.tables.source import Source
 

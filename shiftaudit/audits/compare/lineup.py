@@ -7,7 +7,8 @@ from shiftaudit.audits.compare.entrants import Entrant
 from shiftaudit.audits.compare.matching import cell_text, disagreeing
 from shiftaudit.results.record import Input
 from shiftaudit.runtime.arrays import Floats, Ints
-from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import counted
 from shiftaudit.tables.roles import Roles
 from shiftaudit.tables.source import Source
 from shiftaudit.tables.table import Table

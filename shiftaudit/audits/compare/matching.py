@@ -7,8 +7,9 @@ import numpy as np
 
 from shiftaudit.results.scores import MISSING
 from shiftaudit.runtime.arrays import Bools, Ints
-from shiftaudit.runtime.combinations import Cells
-from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.runtime.combinations import Combinations
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import counted
 from shiftaudit.tables import cells
 from shiftaudit.tables.arrays import holds_byte, nulls_of
 from shiftaudit.tables.categories import spell
@@ -45,7 +46,7 @@ def partners(first: Side, second: Side, needed: Bools | None = None) -> Ints:
             )
         return rows
     keys = [_shared_codes(first, second, *each) for each in zip(first.ids, second.ids, strict=True)]
-    cases = keys[0] if len(keys) == 1 else Cells(keys).codes
+    cases = keys[0] if len(keys) == 1 else Combinations(keys).codes
     ours, theirs = np.split(cases, [first.table.rows])
     place = np.full((2, int(cases.max()) + 1), -1)
     for side, own, where in ((first, ours, place[0]), (second, theirs, place[1])):

@@ -21,7 +21,8 @@ from shiftaudit.models.splits import hold_out
 from shiftaudit.options.corrupt import DEFAULT_TEST_SHARE, CorruptOptions
 from shiftaudit.results.record import Input
 from shiftaudit.runtime.arrays import Bools, Floats
-from shiftaudit.runtime.errors import InputError, counted, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import counted, listing
 from shiftaudit.tables.bins import find_edges
 from shiftaudit.tables.groupings import Grouping, grouping_columns, part_groups, read_grouping
 from shiftaudit.tables.predictions import Predictions
@@ -64,7 +65,7 @@ def read_dataset(source: Source, model: Model, options: CorruptOptions) -> Datas
     own = source.read(wanted)
     reasons = dict.fromkeys(time, "the time") | roles_of(source, options, roles)
     chosen = choose_features(source, own, options, reasons, needed=model.columns)
-    notes = [*source.notes, *chosen.notes]
+    notes = chosen.notes
 
     fits = not model.ready or bool(options.augment)
     table, other = own, None
@@ -126,7 +127,7 @@ def read_dataset(source: Source, model: Model, options: CorruptOptions) -> Datas
         plan=plan,
         inputs=inputs,
         inferred=plan.inferred | {"features": chosen.names, "bin_edges": edges},
-        notes=[*notes, *plan.task.notes, *empty_row_notes(test.features)],
+        notes=[*source.notes, *notes, *plan.task.notes, *empty_row_notes(test.features)],
     )
 
 

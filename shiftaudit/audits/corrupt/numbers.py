@@ -4,7 +4,8 @@ import math
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from shiftaudit.runtime.errors import InputError, listing, suggestion
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing, suggestion
 
 
 def numbers_in(text: str, flag: str) -> list[float]:

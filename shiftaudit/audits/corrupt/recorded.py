@@ -18,7 +18,7 @@ from shiftaudit.results.corrupt import Point, Robustness
 from shiftaudit.results.record import Findings
 from shiftaudit.results.scores import Scored
 from shiftaudit.runtime.arrays import Bools, Floats, Ints
-from shiftaudit.runtime.combinations import Cells
+from shiftaudit.runtime.combinations import Combinations
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.tables.bins import find_edges
 from shiftaudit.tables.groupings import grouping_columns, read_grouping
@@ -57,7 +57,7 @@ def read_recorded(source: Source, options: CorruptOptions) -> Findings[Robustnes
             f"{strength!r} holds {len(levels):,} different strengths, too many to make a point of "
             "each. Round them to a few steps."
         )
-    cells = Cells([corruptions, steps])
+    cells = Combinations([corruptions, steps])
     scorer = Scorer.of(metrics, groupings, options)
     measured = scorer.measure(rows, cells.codes[reading.rows], cells.count)
     draws, at = np.arange(cells.count)[None], levels[cells.keys[1]].tolist()

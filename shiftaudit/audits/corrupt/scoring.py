@@ -7,7 +7,7 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from shiftaudit.audits.ignoring import ignored_groups
+from shiftaudit.audits.ignoring import exclusions_for, ignored_groups
 from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.metrics.estimate import Estimate
 from shiftaudit.metrics.evaluator import measure
@@ -44,7 +44,7 @@ class Scorer:
     def of(
         cls, metrics: Sequence[Metric], groupings: Sequence[Grouping], options: CorruptOptions
     ) -> Self:
-        exclusions = Exclusions.of(options, [name for each in groupings for name in each.columns])
+        exclusions = exclusions_for(groupings, options)
         heeded = [~ignored_groups(grouping, exclusions) for grouping in groupings]
         return cls(metrics, groupings, exclusions, np.concatenate([np.zeros(0, bool), *heeded]))
 
@@ -90,9 +90,7 @@ class Scorer:
         ]
         sizes = np.concatenate([each.measured.sizes for each in groupings])
         values = np.concatenate([each.measured.estimates[primary.name].value for each in groupings])
-        included = self.heeded & (
-            (exclusions.min_size == 1) | (sizes >= exclusions.min_size * runs)
-        )
+        included = self.heeded & (sizes >= exclusions.fewest_rows(runs))
         undefined = 0 if exclusions.skip_undefined else int((~np.isfinite(values[included])).sum())
         return worst_of(primary, groupings, included), undefined
 

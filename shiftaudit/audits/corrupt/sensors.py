@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from shiftaudit.audits.corrupt.channels import Channel
 from shiftaudit.audits.corrupt.numbers import numbers_in, one_by_one
-from shiftaudit.models.choosing import expand_columns
 from shiftaudit.models.features import Features
 from shiftaudit.options.corrupt import CorruptOptions
 from shiftaudit.options.kinds import split_pair
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
+from shiftaudit.tables.patterns import expand_columns
 from shiftaudit.tables.source import Source
 
 

@@ -10,7 +10,8 @@ from shiftaudit.audits.corrupt.numbers import by_corruption, gated_strengths
 from shiftaudit.audits.corrupt.sensors import Sensor
 from shiftaudit.options.corrupt import CorruptOptions
 from shiftaudit.results.corrupt import Unit
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 
 
 @dataclass(frozen=True, slots=True)

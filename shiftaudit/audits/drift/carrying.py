@@ -11,7 +11,8 @@ from shiftaudit.audits.drift.state import AFRESH, State
 from shiftaudit.audits.drift.summarising import Summarised
 from shiftaudit.models.base import Model
 from shiftaudit.options.drift import DriftOptions
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 
 #: The options that shape a summary. The monitor's own may change from run to run.
 _FIXED = (

@@ -9,7 +9,8 @@ from shiftaudit.audits.drift.holding import digest, scrambled
 from shiftaudit.audits.drift.state import AFRESH, Piece, Seen, State
 from shiftaudit.audits.streams.batching import Batches, Cutter
 from shiftaudit.runtime.arrays import Array, Ints
-from shiftaudit.runtime.errors import InputError, counted, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import counted, listing
 from shiftaudit.tables.succession import sorted_labels
 
 _SEEN, _LATE = "already in the state", "in a batch that the state has closed"

@@ -19,7 +19,8 @@ from shiftaudit.options.reading import ReadOptions
 from shiftaudit.options.streams import DEFAULT_REFERENCE_BATCHES
 from shiftaudit.results.record import Input
 from shiftaudit.runtime.arrays import Ints
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 from shiftaudit.tables.groupings import grouping_columns
 from shiftaudit.tables.roles import Roles, find_roles
 from shiftaudit.tables.source import Source, open_source
@@ -48,7 +49,13 @@ class Gathered:
     awaited: int
     prints: Prints | None
     inputs: list[Input]
-    notes: list[str]
+    sources: list[Source]
+    batch_notes: list[str]
+
+    @property
+    def notes(self) -> list[str]:
+        """The sources' notes grow as columns are read."""
+        return [*(note for source in self.sources for note in source.notes), *self.batch_notes]
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,7 +145,8 @@ def gather(options: DriftOptions, state: State, *, fits: bool) -> Gathered:
         awaited=max(0, count + 1 - len(ordered)),
         prints=prints,
         inputs=[*inputs, input_of(new, batches.left_out | feed.left_out)],
-        notes=[*(given.notes if given else ()), *source.notes, *batches.notes, *feed.notes],
+        sources=[given, source] if given else [source],
+        batch_notes=[*batches.notes, *feed.notes],
     )
 
 

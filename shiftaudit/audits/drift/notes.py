@@ -10,7 +10,7 @@ from shiftaudit.audits.drift.monitors import Evidence
 from shiftaudit.audits.drift.state import Summary
 from shiftaudit.results.wording import number
 from shiftaudit.runtime.arrays import Floats
-from shiftaudit.runtime.errors import first_few, listing
+from shiftaudit.runtime.phrases import first_few, listing
 from shiftaudit.stats.sequential.readings import pooled
 from shiftaudit.stats.sequential.rhythm import FEWEST_FOR_CARRY, find_rhythm
 

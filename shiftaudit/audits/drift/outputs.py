@@ -16,7 +16,8 @@ from shiftaudit.models.scoring import metrics_for, target_of, with_output
 from shiftaudit.models.splits import random_folds
 from shiftaudit.options.drift import DriftOptions
 from shiftaudit.runtime.arrays import Ints
-from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import counted
 from shiftaudit.tables.predictions import Predictions
 from shiftaudit.tables.roles import Roles
 from shiftaudit.tables.table import Table

@@ -8,12 +8,11 @@ from msgspec.structs import replace
 
 from shiftaudit.audits.drift.outputs import Labelled
 from shiftaudit.audits.drift.state import Scoring, Summary, packed
-from shiftaudit.audits.ignoring import ignored_groups
+from shiftaudit.audits.ignoring import exclusions_for, ignored_groups
 from shiftaudit.audits.streams.performance import PerformanceStreams
 from shiftaudit.metrics.evaluator import measure
 from shiftaudit.metrics.summary import MeasuredGrouping, worst_of
 from shiftaudit.options.drift import DriftOptions
-from shiftaudit.results.exclusions import Exclusions
 from shiftaudit.results.scores import Worst
 from shiftaudit.runtime.arrays import Ints
 from shiftaudit.tables.groupings import Grouping
@@ -27,8 +26,7 @@ class Scorer:
         self._labelled, self._min_size = labelled, options.min_size
         self._metrics = labelled.plan.metrics
         self._groupings = [grouping.take(labelled.rows) for grouping in groupings]
-        columns = [column for grouping in groupings for column in grouping.columns]
-        exclusions = Exclusions.of(options, columns)
+        exclusions = exclusions_for(groupings, options)
         self._ignored = [ignored_groups(grouping, exclusions) for grouping in groupings]
         self._streams = PerformanceStreams(
             self._metrics[0],

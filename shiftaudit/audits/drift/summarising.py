@@ -20,7 +20,8 @@ from shiftaudit.models.reading import read_features
 from shiftaudit.models.scoring import roles_of
 from shiftaudit.options.drift import DriftOptions
 from shiftaudit.results.scores import Scored
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 from shiftaudit.tables.bins import find_edges
 from shiftaudit.tables.groupings import crossed, grouping_columns, read_grouping
 from shiftaudit.tables.table import Table

@@ -10,7 +10,7 @@ from shiftaudit.models.base import one_score
 from shiftaudit.results.estimate import ClassShare
 from shiftaudit.results.wording import p_value, percent
 from shiftaudit.runtime.arrays import Floats, Ints
-from shiftaudit.runtime.errors import listing
+from shiftaudit.runtime.phrases import listing
 from shiftaudit.stats.intervals import TAIL, critical_value
 from shiftaudit.stats.labelshift import Cells, ClassMix
 from shiftaudit.stats.stratified import quantile_codes

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from shiftaudit.audits.ignoring import exclusions_for
 from shiftaudit.audits.pairs.answers import reweighted
 from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.metrics.estimate import Estimate
@@ -14,7 +15,6 @@ from shiftaudit.metrics.measured import Measured
 from shiftaudit.metrics.sampling import effective_count, group_sums
 from shiftaudit.metrics.summary import MeasuredGrouping, summarise
 from shiftaudit.options.scoring import RankOptions
-from shiftaudit.results.exclusions import Exclusions
 from shiftaudit.results.scores import Grouped, Scale
 from shiftaudit.runtime.arrays import Bools, Floats, ratio
 from shiftaudit.stats.importance import MOST_UNSUPPORTED
@@ -52,8 +52,7 @@ def estimate_groups(
     whole = Grouping.whole(len(reference) + len(weighting.unsupported))
     overall = _estimate(reference, weighting, whole, metrics)
     grouped = [_estimate(reference, weighting, each, metrics) for each in groupings] or [overall]
-    columns = [column for grouping in groupings for column in grouping.columns]
-    return summarise(overall.measured, grouped, Exclusions.of(options, columns))
+    return summarise(overall.measured, grouped, exclusions_for(groupings, options))
 
 
 def _estimate(

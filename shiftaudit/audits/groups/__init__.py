@@ -5,13 +5,14 @@ from itertools import chain
 from shiftaudit.audits.groups.mix import read_mix
 from shiftaudit.metrics.evaluator import evaluate_tallies, finished
 from shiftaudit.metrics.job import Job
-from shiftaudit.metrics.notes import bin_notes, grouped_notes, metric_notes, wrong_notes
+from shiftaudit.metrics.notes import grouped_notes, metric_notes, wrong_notes
 from shiftaudit.metrics.plan import scored_roles
 from shiftaudit.metrics.streaming import tally_source
 from shiftaudit.options.groups import GroupsOptions
 from shiftaudit.results.record import Findings, Input
 from shiftaudit.results.scores import Grouped
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 from shiftaudit.tables.bins import find_edges
 from shiftaudit.tables.groupings import grouping_columns
 from shiftaudit.tables.source import open_source
@@ -38,7 +39,7 @@ def run(options: GroupsOptions) -> Findings[Grouped]:
     notes += wrong_notes(rows.counted_wrong)
     if options.where and "--where" not in rows.left_out:
         notes.append("--where left no row out. Letter case counts in its values.")
-    notes += [*metric_notes(plan, options), *bin_notes(result, edges, options)]
+    notes += metric_notes(plan, options)
     return Findings(
         result=result,
         inputs=[Input(name=source.name, rows=rows.read, left_out=dict(rows.left_out))],

@@ -10,8 +10,9 @@ from shiftaudit.metrics.evaluator import TalliedGrouping
 from shiftaudit.options.groups import GroupsOptions
 from shiftaudit.options.reading import ReadOptions
 from shiftaudit.results.exclusions import same_value
-from shiftaudit.results.scores import MISSING
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.results.scores import MISSING, value_text
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 from shiftaudit.tables.bins import Edges
 from shiftaudit.tables.classes import as_number
 from shiftaudit.tables.groupings import Values, read_grouping
@@ -80,4 +81,4 @@ def _share(name: object, share: object) -> float:
 
 
 def _name(values: Values) -> str:
-    return "/".join(MISSING if value is None else value for value in values)
+    return "/".join(map(value_text, values))

@@ -12,7 +12,8 @@ from shiftaudit.models.unsuited import named_like_id
 from shiftaudit.options.logo import LogoOptions
 from shiftaudit.results.logo import Position
 from shiftaudit.runtime.arrays import Floats, Ints
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 from shiftaudit.tables.bins import Edges
 from shiftaudit.tables.categories import spell_one
 from shiftaudit.tables.source import Source

@@ -10,7 +10,8 @@ from shiftaudit.audits.logo.axes import Axis, find_axes
 from shiftaudit.options.logo import LogoOptions
 from shiftaudit.results.logo import Placement, Position, Tag
 from shiftaudit.runtime.arrays import Ints
-from shiftaudit.runtime.errors import InputError, counted, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import counted, listing
 from shiftaudit.tables.bins import Edges, find_edges
 from shiftaudit.tables.groupings import Grouping, grouping_columns, read_grouping
 from shiftaudit.tables.source import Source

@@ -19,7 +19,8 @@ from shiftaudit.results.ood import FLAG_RATE, Strangeness
 from shiftaudit.results.record import Findings
 from shiftaudit.results.scores import Grouped
 from shiftaudit.runtime.arrays import Bools
-from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import counted
 from shiftaudit.stats.conformal import conformal_p_values
 from shiftaudit.stats.twosample import share_test
 from shiftaudit.tables.groupings import Grouping, read_grouping

@@ -14,7 +14,8 @@ from shiftaudit.models.scoring import target_of
 from shiftaudit.models.splits import hold_out
 from shiftaudit.options.ood import OodOptions
 from shiftaudit.runtime.arrays import Bools, Floats, Ints
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 from shiftaudit.runtime.seeds import generator
 from shiftaudit.tables.roles import Roles
 

@@ -46,9 +46,4 @@ def find_copies(features: Sides[Features], is_current: Bools) -> Ints | None:
 
 
 def _numbers(features: Features) -> Iterator[Array]:
-    """A few dimensions of a list tell its rows apart as well as all of them do."""
-    for column in features:
-        if column.kind == "list":
-            yield from column.values.T[:: column.values.shape[1] // 16 + 1]
-        elif column.kind == "number":
-            yield column.values
+    return (each for column in features if column.kind != "category" for each in column.telling())

@@ -16,7 +16,8 @@ from shiftaudit.models.features import Features
 from shiftaudit.models.reading import read_aligned, read_features
 from shiftaudit.results.record import Input
 from shiftaudit.runtime.arrays import Bools, Ints
-from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import counted
 from shiftaudit.runtime.seeds import generator
 from shiftaudit.tables.bins import Edges
 from shiftaudit.tables.groupings import Grouping, read_grouping
@@ -44,8 +45,14 @@ class Pair:
     embedding: Sides[Features] | None
     groupings: Sequence[Sequence[str]]
     edges: Edges
-    notes: Sequence[str]
+    current_source: Source
+    column_notes: Sequence[str]
     seed: int
+
+    @property
+    def notes(self) -> list[str]:
+        """The sources' notes grow as columns are read."""
+        return [*self.source.notes, *self.current_source.notes, *self.column_notes]
 
     @cached_property
     def is_current(self) -> Bools:

@@ -16,7 +16,8 @@ from shiftaudit.models.reading import read_aligned
 from shiftaudit.models.scoring import roles_of
 from shiftaudit.options.pairs import PairOptions
 from shiftaudit.options.scoring import GroupOptions
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 from shiftaudit.tables.bins import find_edges
 from shiftaudit.tables.groupings import grouping_columns
 from shiftaudit.tables.roles import Roles, find_roles
@@ -74,7 +75,7 @@ def read_pair(
         )
     features = in_one_precision(read_aligned(tables, chosen.names)) if chosen.names else None
     unexplained = {c: why for c, why in chosen.left_out.items() if c not in reasons}
-    notes = [*source.notes, *other.notes, *replace(chosen, left_out=unexplained).notes]
+    notes = replace(chosen, left_out=unexplained).notes
     if added := [name for name in other.names if name not in (*source.names, *named)]:
         notes.append(f"Only in {other.name}, so not compared: {listing(added)}.")
     binned = (source, tables[0]) if set(grouped) <= set(source.names) else (other, tables[1])
@@ -88,7 +89,8 @@ def read_pair(
         embedding=_read_embedding(tables, embedding) if embedding else None,
         groupings=groupings,
         edges=find_edges(binned[0], bins, grouped, binned[1]),
-        notes=notes,
+        current_source=other,
+        column_notes=notes,
         seed=options.seed,
     )
 

@@ -9,7 +9,8 @@ import numpy as np
 from shiftaudit.audits.pairs.sides import Sides
 from shiftaudit.options.pairs import PairOptions
 from shiftaudit.results.exclusions import same_value
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 from shiftaudit.tables.categories import Categories
 from shiftaudit.tables.succession import sorted_labels
 from shiftaudit.tables.table import Table

@@ -20,7 +20,8 @@ from shiftaudit.models.features import Features
 from shiftaudit.options.shift import ShiftOptions
 from shiftaudit.results.record import Findings
 from shiftaudit.results.shift import ColumnShift, Shift
-from shiftaudit.runtime.errors import InputError, counted, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import counted, listing
 
 
 def run(options: ShiftOptions) -> Findings[Shift]:

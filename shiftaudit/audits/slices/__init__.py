@@ -15,7 +15,7 @@ from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.metrics.evaluator import score
 from shiftaudit.metrics.notes import wrong_notes
 from shiftaudit.metrics.plan import Plan, input_of, scored_roles
-from shiftaudit.models.choosing import Chosen, candidate_columns, choose_features, expand_columns
+from shiftaudit.models.choosing import Chosen, candidate_columns, choose_features
 from shiftaudit.models.features import Feature
 from shiftaudit.models.reading import read_features
 from shiftaudit.models.scoring import roles_of
@@ -25,9 +25,11 @@ from shiftaudit.results.record import Findings
 from shiftaudit.results.scores import Scored
 from shiftaudit.results.slices import Slice, Slices
 from shiftaudit.runtime.arrays import Bools, Floats, Ints
-from shiftaudit.runtime.errors import InputError, counted, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import counted, listing
 from shiftaudit.tables.cells import is_list
 from shiftaudit.tables.filtering import rows_meeting
+from shiftaudit.tables.patterns import expand_columns
 from shiftaudit.tables.predictions import Predictions
 from shiftaudit.tables.source import open_source
 from shiftaudit.tables.table import Table

@@ -9,7 +9,8 @@ import numpy as np
 from shiftaudit.audits.streams.spans import Span
 from shiftaudit.options.streams import StreamOptions
 from shiftaudit.runtime.arrays import Array, Bools, Ints
-from shiftaudit.runtime.errors import InputError, counted, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import counted, listing
 from shiftaudit.tables.source import Source
 from shiftaudit.tables.succession import sorted_labels
 from shiftaudit.tables.table import Table

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from shiftaudit.audits.ignoring import ignored_groups, key_of
+from shiftaudit.audits.ignoring import ignored_groups
 from shiftaudit.metrics.catalogue import Metric
 from shiftaudit.metrics.evaluator import measure
 from shiftaudit.results.exclusions import Exclusions
@@ -39,7 +39,7 @@ class PerformanceStreams:
             streams = np.where(ignored, _IGNORED, len(own))
             streams[own] = np.arange(len(own))
             self._stream_of_group.append((streams, len(own) + 1))
-            self.keys += [*(key_of(grouping, group) for group in own), None]
+            self.keys += [*map(grouping.keys.__getitem__, own), None]
 
     def read(
         self, rows: Predictions, batch: Ints, batches: int, groupings: Sequence[Grouping] = ()

@@ -5,7 +5,8 @@ import numpy as np
 from shiftaudit.audits.streams.batching import Batches
 from shiftaudit.options.streams import DEFAULT_REFERENCE_BATCHES, StreamOptions
 from shiftaudit.runtime.arrays import Ints
-from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import counted
 from shiftaudit.stats.sequential.cusum import REFERENCE_PARTS
 
 #: Cut into parts, a smaller reference would have too few rows in each to measure anything.

@@ -4,6 +4,7 @@ from functools import partial
 from math import inf
 from pathlib import Path
 
+from shiftaudit.audits.ignoring import exclusions_for
 from shiftaudit.audits.train.cautions import cautions
 from shiftaudit.audits.train.dataset import read_dataset
 from shiftaudit.audits.train.describing import describe, with_gaps_closed
@@ -15,7 +16,6 @@ from shiftaudit.models.robust.search import best_run
 from shiftaudit.models.saved import save_model
 from shiftaudit.models.scoring import Vetting
 from shiftaudit.options.train import TrainOptions
-from shiftaudit.results.exclusions import Exclusions
 from shiftaudit.results.record import Findings
 from shiftaudit.results.scores import Scale
 from shiftaudit.results.train import TrainedMethod, Training
@@ -29,7 +29,7 @@ def run(options: TrainOptions, vet_gates: Vetting) -> Findings[Training]:
     data = read_dataset(options)
     primary = data.plan.metrics[0]
     vet_gates(primary.name, primary.scale, data.inferred)
-    exclusions = Exclusions.of(options, [c for each in data.test.groupings for c in each.columns])
+    exclusions = exclusions_for(data.test.groupings, options)
     recipes, left_out = choose_recipes(options, data)
     outcomes = search_all(
         plan_searches(options, data, recipes, exclusions),

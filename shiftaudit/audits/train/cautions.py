@@ -9,10 +9,10 @@ from shiftaudit.audits.train.dataset import Dataset, Part
 from shiftaudit.audits.train.planning import without_groups
 from shiftaudit.models.robust.methods.jtt import NO_ERRORS
 from shiftaudit.options.train import TrainOptions
-from shiftaudit.results.exclusions import Exclusions, is_named
+from shiftaudit.results.exclusions import Exclusions
 from shiftaudit.results.scores import key_text
 from shiftaudit.results.train import Training
-from shiftaudit.runtime.errors import counted, listing
+from shiftaudit.runtime.phrases import counted, listing
 
 #: With fewer rows, a group's accuracy is uncertain by more than most methods differ.
 FEWEST_TO_CHOOSE_BY = 30
@@ -52,7 +52,7 @@ def _sizes(part: Part, exclusions: Exclusions) -> dict[str, int]:
         key_text(key): size
         for grouping in part.groupings
         for key, size in zip(grouping.keys, grouping.sizes.tolist(), strict=True)
-        if size >= exclusions.min_size and not any(is_named(key, p) for p in exclusions.ignored)
+        if size >= exclusions.min_size and not exclusions.ignores(key)
     }
 
 

@@ -21,7 +21,7 @@ from shiftaudit.options.train import TrainOptions
 from shiftaudit.results.logo import giveaway_text
 from shiftaudit.results.record import Input
 from shiftaudit.runtime.arrays import Ints
-from shiftaudit.runtime.combinations import Cells
+from shiftaudit.runtime.combinations import Combinations
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.tables.arrays import decoded
 from shiftaudit.tables.extraction import Reading
@@ -66,10 +66,10 @@ def read_dataset(options: TrainOptions) -> Dataset:
 
     named = table if label in edges else _with_class_names(table, label, reading)
     groupings = [read_grouping(named, columns, edges) for columns in stacked.by]
-    groups = Cells([grouping.codes[places] for grouping in groupings]).codes
+    groups = Combinations([grouping.codes[places] for grouping in groupings]).codes
     conditions = [column for column in dict.fromkeys(chain(*stacked.by)) if column != label]
     domains = read_grouping(table, conditions, edges, limited=False).codes[places]
-    strata = Cells([groups, labelled.truth]).codes if plan.task.classes else groups
+    strata = Combinations([groups, labelled.truth]).codes if plan.task.classes else groups
     part_of = complete_parts(stacked.parts[places], options, strata, labelled.cluster)
 
     features = read_features(table, stacked.features).take(reading.rows)

@@ -18,7 +18,8 @@ from shiftaudit.options.kinds import split_pair
 from shiftaudit.options.train import TrainOptions
 from shiftaudit.results.exclusions import Exclusions
 from shiftaudit.runtime.arrays import Bools
-from shiftaudit.runtime.errors import InputError, listing, suggestion
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing, suggestion
 
 USUAL_METHODS = ("erm", "reweight", "group-dro", "jtt")
 

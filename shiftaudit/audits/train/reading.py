@@ -14,7 +14,8 @@ from shiftaudit.models.scoring import roles_of
 from shiftaudit.options.train import TrainOptions
 from shiftaudit.results.record import Input
 from shiftaudit.runtime.arrays import Ints
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 from shiftaudit.tables.bins import Edges, find_edges
 from shiftaudit.tables.classes import Classes
 from shiftaudit.tables.extraction import Reading

@@ -72,8 +72,8 @@ class WorstGroup:
             found = measure(rows, codes, len(models) * len(grouping), [metric])
             by_grouping.append(found.estimates[metric.name].value.reshape(len(models), -1))
         return [
-            worst_then_mean([metric.scale.badness(value) for value in values])
-            for values in np.hstack(by_grouping)[:, self.ranked].tolist()
+            worst_then_mean(metric.scale.badness(values))
+            for values in np.hstack(by_grouping)[:, self.ranked]
         ]
 
 

@@ -1,6 +1,5 @@
 """Columns that are read again later, and wait in a temporary file if there are many of them."""
 
-import os
 import tempfile
 import weakref
 from contextlib import suppress
@@ -17,7 +16,6 @@ from shiftaudit.runtime.arrays import Array
 #: What one shelf holds in memory before it turns to its file.
 _BYTES_IN_MEMORY = 2**24
 _ROWS_AT_A_TIME = 2**18
-_ON_DISK = "/var/tmp"
 
 
 class Column(Protocol):
@@ -77,9 +75,7 @@ class Shelf:
 
     @cached_property
     def _file(self) -> FileIO:
-        # On many systems /tmp is itself memory.
-        on_disk = "TMPDIR" not in os.environ and os.access(_ON_DISK, os.W_OK)
-        file = tempfile.TemporaryFile(buffering=0, dir=_ON_DISK if on_disk else None)  # noqa: SIM115
+        file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         weakref.finalize(self, file.close)
         return file
 

@@ -20,7 +20,8 @@ from shiftaudit.models.robust.recipes import Recipe, require_recipe
 from shiftaudit.models.robust.search import SETTINGS, Search, check_setting, usual_grid
 from shiftaudit.models.splits import hold_out
 from shiftaudit.runtime.arrays import Array, Floats, Ints
-from shiftaudit.runtime.errors import InputError, listing
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing
 
 
 class _Robust(BaseEstimator):  # type: ignore[misc]

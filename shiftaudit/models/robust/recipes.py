@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from shiftaudit.models.robust.methods import METHODS
 from shiftaudit.models.robust.trainer import Keep, Method
-from shiftaudit.runtime.errors import InputError, listing, suggestion
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing, suggestion
 
 AVERAGING: dict[str, Keep] = {"swa": "swa", "swad": "swad"}
 NETWORKS = ("mlp", "linear")

@@ -11,7 +11,7 @@ from itertools import chain, islice, pairwise
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from shiftaudit.runtime.errors import counted
+from shiftaudit.runtime.phrases import counted
 from shiftaudit.tables.limits import MAX_ROW_BYTES
 from shiftaudit.tables.readers.base import PART_ROWS, Block, Pending, Reader, check_width
 from shiftaudit.tables.readers.layout import DELIMITERS, find_layout, ragged, unclosed

@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from shiftaudit.runtime.errors import InputError, counted
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import counted
 from shiftaudit.tables.limits import MAX_TITLE_ROWS
 from shiftaudit.tables.names import fold
 from shiftaudit.tables.numerals import MISSING_NUMBER, marks_of

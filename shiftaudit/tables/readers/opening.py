@@ -13,8 +13,9 @@ from typing import BinaryIO
 import pyarrow as pa
 
 from shiftaudit.options.reading import ReadOptions
-from shiftaudit.runtime.errors import InputError, suggestion
+from shiftaudit.runtime.errors import InputError
 from shiftaudit.runtime.parallel import Workers
+from shiftaudit.runtime.phrases import suggestion
 from shiftaudit.tables.names import header_words
 from shiftaudit.tables.readers.base import Reader, decoding
 from shiftaudit.tables.readers.sharing import keeping, shared

@@ -15,7 +15,8 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from shiftaudit.runtime.errors import InputError, listing, suggestion
+from shiftaudit.runtime.errors import InputError
+from shiftaudit.runtime.phrases import listing, suggestion
 from shiftaudit.tables.limits import MAX_SHEET_CELLS, MAX_TITLE_ROWS, MAX_WORKBOOK_BYTES
 from shiftaudit.tables.names import Names, fold
 from shiftaudit.tables.readers.base import damaged, decoding

@@ -5,7 +5,7 @@ from collections import defaultdict
 from shiftaudit.results.corrupt import Curve, Robustness, knee_text
 from shiftaudit.results.record import Record
 from shiftaudit.results.wording import number, score_text
-from shiftaudit.runtime.errors import counted
+from shiftaudit.runtime.phrases import counted
 from shiftaudit.views.blocks import Block, Facts, Heading, Note, View
 from shiftaudit.views.corrupt.charts import augmentation_charts, corruption_charts
 from shiftaudit.views.corrupt.tables import augmentation_table, curve_table, knee_table, worst_first

@@ -94,7 +94,7 @@ def test_bad_input_met_on_a_worker_is_still_exit_2(scheduler, parts, cli):
 
 
 def test_an_unreachable_scheduler_is_exit_2(cli, parts, monkeypatch):
-    monkeypatch.setattr("shiftaudit.runtime.cluster.CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("shiftaudit.runtime.scheduler.CONNECT_SECONDS", 0.3)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"

@@ -12,7 +12,7 @@ Done = TypeVar("Done")
 CONNECT_SECONDS = 4
 
 
-def map_on_cluster(
+def map_on_scheduler(
     address: str, work: Callable[[Item], Done], items: Iterable[Item]
 ) -> Iterator[Done]:
     """Results in order. The scheduler runs again whatever a lost worker was doing."""
