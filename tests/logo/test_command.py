@@ -219,7 +219,7 @@ def test_a_group_is_ignored_in_the_target_that_has_its_column():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"target": "x", "bins": "x=40"}, "all of 'x' in one fold.*x=q4"),
+        ({"target": "x", "bins": "x=40.0"}, "all of 'x' in one fold.*x=q4"),
         ({"model": "sklearn.linear_model.Ridge"}, "write sklearn.linear_model:Ridge"),
     ],
 )

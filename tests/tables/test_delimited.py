@@ -145,7 +145,7 @@ def test_another_encoding_needs_only_its_name(encoding):
         ("", {}, "is empty"),
         ("\ufeff\n \n", {}, "is empty"),
         ("a,b\n,\n", {}, "no rows"),
-        (gzip.compress(PLAIN.encode())[:-12], {}, "cut short"),
+        (gzip.compress(PLAIN.encode(), mtime=0)[:-12], {}, "cut short"),
         (BODY, {"names": "a,b"}, "--names gives 2 names, but the rows of t.csv have 3"),
         ("1,2\n" + BODY, {"names": "a,b,c"}, "line 1: the row has 2 cells"),
         (PLAIN, {"decimal": ";"}, "--decimal takes '.' or ','"),
