@@ -48,14 +48,15 @@ CASES = [
     case("200k rows, gaps and text", 200_000, target=2, classes=2, missing=0.02, text=3),
     case("200k rows, CSV", 200_000, extension="csv"),
     case("200k rows, 1,000 groups", 200_000, groups=1000),
-    case("20k rows, 1,000 features", 20_000, features=1000),
-    case("20k rows, 100 classes", 20_000, classes=100, groups=5),
+    case("20k rows, 1,000 features", 20_000, target=2, features=1000),
+    case("20k rows, 100 classes", 20_000, target=2, classes=100, groups=5),
     Case(
         "20k rows, 1,000 classes",
         "logo",
         [Dataset("logo-many-classes.parquet", 20_000, partial(readings, classes=1000, groups=5))],
         {"target": "group", "task": "multiclass"},
-        size="large",
+        [Peer("scikit-learn", "logo_sklearn.py", 2, ["linear"])],
+        "large",
     ),
     Case(
         "200k rows, weights and clusters, HTML",

@@ -1,5 +1,6 @@
 """Comparing two tables: against a SciPy script, alibi-detect and Evidently."""
 
+from dataclasses import replace
 from functools import partial
 
 from benchmarks.harness import Case, Dataset, Environment, Peer
@@ -48,7 +49,13 @@ WIDE = pair("wide", 10_000, numbers=1_000)
 TESTS_ONLY = {"no_classifier": True}
 
 CASES = [
-    Case("2 x 5k rows", "shift", pair("plain", 5_000), size="small"),
+    Case(
+        "2 x 5k rows",
+        "shift",
+        pair("plain", 5_000),
+        peers=[replace(p, target=2) for p in PEERS],
+        size="small",
+    ),
     Case("2 x 500k rows, no classifier", "shift", PLAIN, TESTS_ONLY, [SCIPY]),
     Case("2 x 500k rows", "shift", PLAIN, peers=PEERS),
     Case("2 x 5M rows", "shift", pair("plain", 5_000_000), size="large"),
