@@ -16,6 +16,8 @@ _History: TypeAlias = deque[tuple[Floats, Floats, float]]
 
 #: The search ends when a step would gain less than this share of the loss.
 TOLERANCE = 1e-13
+#: How far off a loss may be that was worked out in single precision.
+ROUNDING = 1e-6
 MOST_STEPS = 1000
 
 
@@ -33,7 +35,11 @@ def minimise(
             if not gain > TOLERANCE * loss:  # NaN ends the search too.
                 return point + step, True
             new_loss, new_gradient = objective(point + step)
-            if new_loss <= loss - 1e-4 * gain:
+            # Where rounding hides the fall, the slope shows it (Hager and Zhang 2005).
+            is_level = (
+                new_loss <= loss * (1 + ROUNDING) and np.vdot(step, new_gradient) < 0.9 * gain
+            )
+            if is_level or new_loss <= loss - 1e-4 * gain:
                 break
             step, gain = step / 2, gain / 2
         change = new_gradient - gradient

@@ -12,6 +12,11 @@ from shiftaudit.runtime.arrays import Floats, Ints
 
 #: The odds of more would overflow.
 LARGEST_LOG_ODDS = 700
+#: With more, the scores are nearly all of the work, so they are made in single precision and only
+#: for rows that count. Sums over the blocks stay in double precision.
+MANY_CLASSES = 32
+#: Less would be a subnormal chance in single precision, on which processors are very slow.
+LEAST_LOG_CHANCE = -60
 
 
 def linear_scores(matrix: Floats, coefficients: Floats) -> Floats:
@@ -45,18 +50,19 @@ def loss_and_gradient(
 ) -> tuple[float, Floats]:
     """The weighted sum of the rows' losses, without the penalty."""
     total, gradient, outputs = 0.0, np.zeros_like(coefficients), coefficients.shape[1]
+    many, heaviest = outputs > MANY_CLASSES, weights.max(initial=0) or 1.0
+    coefficients = coefficients.astype(np.float32 if many else np.float64)
     for rows in row_blocks(matrix, outputs):
-        block, code, weight = matrix[rows], codes[rows], weights[rows]
-        # With many classes, copying the rows that count is cheaper than scoring the others.
-        if outputs > 8 and not weight.all():
+        block, code, weight = matrix[rows], codes[rows], weights[rows] / heaviest
+        if many:
             counts = weight > 0
-            block, code, weight = block[counts], code[counts], weight[counts]
+            block, code, weight = block[counts].astype(np.float32), code[counts], weight[counts]
         scores = linear_scores(block, coefficients)
         loss, slopes = (_of_odds if outputs == 1 else _of_classes)(scores, code, weight)
         total += loss
         gradient[:-1] += (slopes @ block).T
         gradient[-1] += slopes.sum(axis=1)
-    return total, gradient
+    return float(total * heaviest), gradient * heaviest
 
 
 def penalised(loss: float, gradient: Floats, coefficients: Floats) -> tuple[float, Floats]:
@@ -97,8 +103,8 @@ def _of_classes(scores: Floats, codes: Ints, weights: Floats) -> tuple[float, Fl
     rows = np.arange(len(codes))
     scores -= scores.max(axis=0)
     own = scores[codes, rows]
-    np.exp(scores, out=scores)
+    np.exp(np.maximum(scores, LEAST_LOG_CHANCE, out=scores), out=scores)
     total = scores.sum(axis=0)
-    scores *= weights / total
+    scores *= (weights / total).astype(scores.dtype)
     scores[codes, rows] -= weights
     return float(weights @ (np.log(total) - own)), scores

@@ -152,3 +152,19 @@ def test_shared_folds_equal_scikit_learn_with_many_uneven_classes():
     exact = LogisticRegression(solver="newton-cholesky", tol=1e-10)
     expected = make_pipeline(StandardScaler(), exact).fit(frame[folds > 0], y[folds > 0])
     assert found.proba[::3] == pytest.approx(expected.predict_proba(frame[::3]), abs=2e-5)
+
+
+def test_many_classes_in_single_precision_are_close_to_scikit_learn():
+    rng = np.random.default_rng(0)
+    y, weights, folds = np.arange(1200) % 40, rng.exponential(size=1200), rng.integers(3, size=1200)
+    frame = pd.DataFrame(rng.normal(size=(40, 60))[y] / 3 + rng.normal(size=(1200, 60))).rename(
+        columns=str
+    )
+    target = Target(y, tuple(map(str, range(40))), weights)
+
+    found = out_of_fold(Linear(), features_of(frame), target, folds, Workers(1)).proba
+
+    expected = make_pipeline(StandardScaler(), LogisticRegression(tol=1e-10, max_iter=5000))
+    held = folds == 0
+    expected.fit(frame[~held], y[~held], logisticregression__sample_weight=weights[~held])
+    assert found[held] == pytest.approx(expected.predict_proba(frame[held]), abs=2e-5)
