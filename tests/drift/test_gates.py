@@ -127,3 +127,37 @@ def test_performance_that_moves_within_the_reference_is_named(growth):
     error = np.random.default_rng(1).normal(size=len(table)) * (1 + growth * table.lot)
     notes = drift(table.assign(y_true=table.x, y_pred=table.x + error))["notes"]
     assert any("rmse already ranged" in note for note in notes) is bool(growth)
+
+
+def by_the_minute(minutes):
+    """Fifteen days, and so many minutes of the next."""
+    rng, times = (
+        np.random.default_rng(0),
+        pd.date_range("2025-01-01", periods=15 * 1440 + minutes, freq="min"),
+    )
+    return pd.DataFrame({"time": times, "x": rng.normal(size=len(times))})
+
+
+def test_a_slow_reading_is_not_stuck_in_a_batch_that_has_just_begun():
+    table = by_the_minute(15)
+    table["outside"] = np.random.default_rng(1).normal(15, 3, 400).repeat(60)[: len(table)]
+    report = drift(table, time="time", every="1d")
+    assert not any(note.startswith("Stuck") for note in report["notes"])
+
+
+@pytest.mark.parametrize("minutes", [1, 60, 600, 1400])
+@pytest.mark.parametrize(("lag", "passes"), [("3D", True), ("5D", False)])
+def test_labels_on_time_pass_at_any_hour_of_the_day(minutes, lag, passes):
+    table = by_the_minute(minutes)
+    known = table.time <= table.time.max() - pd.Timedelta(lag)
+    table = table.assign(
+        y_pred=table.x, y_true=(table.x + table.x.shift(1, fill_value=0)).where(known)
+    )
+    report = drift(table, time="time", every="1d", reference_batches=5, label_delay="3d")
+    assert (report["result"]["labels_stopped_after"] is None) is passes
+
+
+def test_a_long_trickle_of_labels_does_not_become_the_usual():
+    table = stream()
+    few = table.y_true.where((table.lot < 13) | (table.index % 20 == 0))
+    assert drift(table.assign(y_true=few))["result"]["labels_stopped_after"] == "12"

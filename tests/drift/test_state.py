@@ -219,3 +219,17 @@ def test_more_rows_that_are_not_the_batch_again_do_not_replace_it():
     first = fed([frame.drop(index=1950)], **WAYS[1])
     other = frame.assign(x=frame.x.mask(frame.lot == 20, 25.0))
     assert_same(fed([other], **WAYS[1]), first)
+
+
+def test_other_rows_cannot_pass_for_a_batch_whose_rows_are_much_alike():
+    log = stream(batches=15)[["lot", "y_true", "y_pred"]]
+    drift(log, state=STATE)
+    others = stream(batches=15, rows=110, seed=1)[log.columns]
+    with pytest.raises(InputError, match="already seen batch '12'"):
+        drift(others[others.lot == 12], state=STATE)
+
+
+def test_a_grown_file_of_rows_that_are_much_alike_counts_each_once():
+    log = stream(batches=15)[["lot", "y_true", "y_pred"]].assign(device=["a", "b"] * 750)
+    report = fed([part.sort_values("device", kind="stable") for part in (log[:1450], log)])
+    assert report["result"]["batches"][-1]["rows"] == 100

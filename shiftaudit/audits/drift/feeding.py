@@ -8,13 +8,15 @@ from msgspec.structs import replace
 from shiftaudit.audits.drift.holding import digest, scrambled
 from shiftaudit.audits.drift.state import AFRESH, Piece, Seen, State
 from shiftaudit.audits.streams.batching import Batches, Cutter
-from shiftaudit.runtime.arrays import Array, Ints
+from shiftaudit.runtime.arrays import Array, Bools, Ints
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.runtime.phrases import counted, listing
 from shiftaudit.tables.succession import sorted_labels
 
 _SEEN, _LATE = "already in the state", "in a batch that the state has closed"
-_WITNESSES = 32
+_WITNESSES, _FEWEST_WITNESSES = 32, 10
+#: Where fewer of a batch's rows differ from each other, any other batch may hold its witnesses too.
+_DISTINCT_SHARE = 0.9
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +111,7 @@ class Feeder:
             return
         if repeated < before.rows and label in self._held and not self._cutter.size:
             # A file that has grown need not have its old rows first.
-            order = np.argsort(~np.isin(hashes, self._known_hashes(label)), kind="stable")
+            order = np.argsort(~_among(hashes, self._known_hashes(label)), kind="stable")
             if (found := _repeated(before.pieces, hashes[order]))[0] > repeated:
                 (repeated, last_piece), rows, hashes = found, rows[order], hashes[order]
                 times = None if times is None else times[order]
@@ -120,8 +122,8 @@ class Feeder:
             self._refuse_or_skip(before, int(fresh.sum()))
             fresh[:] = False
         elif times is not None and label in feed.latest:
-            earlier = times.astype(float) < feed.latest[label]
-            fresh &= ~(earlier.any() & np.isin(hashes, self._last_hashes))
+            if (times.astype(float) < feed.latest[label]).any():
+                fresh &= ~_among(hashes, self._last_hashes)
             repeated = len(rows) - int(fresh.sum())
         self._leave_out(_SEEN, repeated)
         if not fresh.any():
@@ -142,9 +144,11 @@ class Feeder:
         """Whether these are all the rows and labels of a batch that is not held, and more."""
         if self._cutter.size or before.label in self._held or len(rows) <= before.rows:
             return False
-        witnesses = np.frombuffer(before.witnesses, "<u8")
-        is_same = len(witnesses) and np.isin(witnesses, self._prints.inputs[rows]).all()
-        return bool(is_same) and self._labels(rows)[0] >= before.labelled
+        witnesses = np.unique(np.frombuffer(before.witnesses, "<u8"))
+        distinct = np.unique(self._prints.inputs[rows])
+        if len(witnesses) < _FEWEST_WITNESSES or len(distinct) < _DISTINCT_SHARE * len(rows):
+            return False
+        return bool(np.isin(witnesses, distinct).all()) and self._labels(rows)[0] >= before.labelled
 
     def _reopen(self, before: Seen, rows: Ints) -> None:
         """Which rows are the late ones is not known, but their number and their digest are."""
@@ -192,6 +196,15 @@ class Feeder:
     def _leave_out(self, reason: str, rows: int) -> None:
         if rows:
             self._feed.left_out[reason] = self._feed.left_out.get(reason, 0) + rows
+
+
+def _among(hashes: Array, known: Array) -> Bools:
+    """A row that is known twice accounts for its first two copies, and for no more."""
+    order, known = np.argsort(hashes, kind="stable"), np.sort(known)
+    ranked, found = hashes[order], np.empty(len(hashes), bool)
+    copy = np.arange(len(ranked)) - ranked.searchsorted(ranked)
+    found[order] = copy < known.searchsorted(ranked, "right") - known.searchsorted(ranked)
+    return found
 
 
 def _repeated(pieces: list[Piece], hashes: Array) -> tuple[int, bool]:

@@ -13,6 +13,8 @@ from shiftaudit.runtime.errors import InputError
 
 #: A batch with less than this part of the usual share of labels has only a trickle of them.
 _TRICKLE = 0.1
+#: The usual share is that of the first batches, or a long outage would become the usual.
+_FIRST_BATCHES = 3
 
 
 def labels_stopped_after(batches: Sequence[Batch], options: DriftOptions) -> str | None:
@@ -25,7 +27,9 @@ def labels_stopped_after(batches: Sequence[Batch], options: DriftOptions) -> str
     }
     if not shares:
         return None
-    least = _TRICKLE * median(shares.values())
+    # A latest batch that has only just begun has hardly made the others older.
+    waiting += batches[-1].rows < median(batch.rows for batch in batches) / 2
+    least = _TRICKLE * median(list(shares.values())[:_FIRST_BATCHES])
     latest = max(place for place, share in shares.items() if share >= least)
     return batches[latest].batch if len(batches) - 1 - latest > waiting else None
 

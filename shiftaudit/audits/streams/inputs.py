@@ -84,7 +84,7 @@ class InputStreams:
                 batches = reader.sorted, natural[:, at], natural[:, at + 1], rows[:, at]
                 found[:, column] = wild_batches(*batches)
                 if not hold_one_value(usual[:, at], usual[:, at + 1]).any():
-                    found[:, column] |= stuck_batches(*batches)
+                    found[:, column] |= stuck_batches(*batches, len(reader.sorted) / len(usual))
         return found
 
 

@@ -12,6 +12,8 @@ _RANGES_AWAY = 3
 _WILD_SHARE, _FEWEST_WILD = 0.1, 5
 #: A stuck batch has so many rows of one value that independent rows would have this chance of it.
 _STUCK_CHANCE, _FEWEST_STUCK = 1e-9, 10
+#: In a smaller part of the usual rows, a reading that changes slowly may well stand still.
+_STUCK_PART = 0.75
 _ROUNDING = 1e-12
 
 
@@ -26,13 +28,16 @@ def wild_batches(reference: Floats, mean: Floats, sd: Floats, rows: Floats) -> B
     return np.asarray((share >= _WILD_SHARE) & (share * rows >= _FEWEST_WILD) & (high > low))
 
 
-def stuck_batches(reference: Floats, mean: Floats, sd: Floats, rows: Floats) -> Bools:
+def stuck_batches(
+    reference: Floats, mean: Floats, sd: Floats, rows: Floats, usual_rows: float
+) -> Bools:
     """Those that hold one value throughout, unless it is as usual as a dry day's rainfall."""
     blur = _ROUNDING * np.abs(mean)
     same = reference.searchsorted(mean + blur, "right") - reference.searchsorted(mean - blur)
     share = (same + 1) / (len(reference) + 1)
     unlikely = (share < 0.5) & (rows * np.log(share) < np.log(_STUCK_CHANCE))
-    return np.asarray(hold_one_value(mean, sd) & (rows >= _FEWEST_STUCK) & unlikely)
+    enough = rows >= max(_FEWEST_STUCK, _STUCK_PART * usual_rows)
+    return np.asarray(hold_one_value(mean, sd) & enough & unlikely)
 
 
 def hold_one_value(mean: Floats, sd: Floats) -> Bools:
