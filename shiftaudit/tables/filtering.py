@@ -43,7 +43,7 @@ def rows_meeting(table: Table, conditions: Iterable[Condition]) -> Bools:
 def _missing(table: Table, column: str) -> Bools:
     values = table.columns[column]
     if is_number(values.type):
-        return np.isnan(table.numbers(column))
+        return np.isnan(table.unremarked_numbers(column))
     if is_list(values.type):
         return nulls_of(values)
     codes, texts = table.encode(column)
@@ -61,7 +61,7 @@ def _equal(table: Table, column: str, value: str) -> Bools:
     if is_time(values.type) and (instant := instant_in(value)) is not None:
         return np.equal(table.times(column), instant)
     if number is not None and _is_numbers_with_commas(table, column):
-        return np.equal(table.numbers(column), number)
+        return np.equal(table.unremarked_numbers(column), number)
     codes, encoded = table.encode(column)
     texts = [text or "" for text in encoded.to_pylist()]
     spelling = spell_word if number is None else spell_one
@@ -87,7 +87,9 @@ def _is_numbers(table: Table, column: str) -> bool:
 def _ordered(table: Table, condition: Condition) -> Bools:
     compare, column = _ORDERINGS[condition.operator], condition.column
     if (number := number_in(condition.value)) is not None:
-        return compare(table.numbers(column), as_stored(number, table.columns[column].type))
+        return compare(
+            table.unremarked_numbers(column), as_stored(number, table.columns[column].type)
+        )
     if (instant := instant_in(condition.value)) is not None:
         return compare(table.times(column), instant)
     raise InputError(

@@ -9,18 +9,19 @@ from shiftaudit.runtime.arrays import Floats
 from shiftaudit.runtime.phrases import listing
 
 _CODE = re.compile("-?9{3,}|-99?|-[1-9]00+")
-_SAMPLE = 2000
+_FEWEST = 3
+#: A column with no more different values holds codes rather than measurements.
+_MOST_LEVELS = 10
 
 
 def likely_gap_code(values: Floats) -> float | None:
     """An extreme value that looks like a code, recurs, and stands apart from the measurements."""
-    sample = values[:: max(1, len(values) // _SAMPLE)]
-    sample = sample[np.isfinite(sample)]
-    for code in (sample.min(), sample.max()) if len(sample) else ():
+    for code in (np.fmin.reduce(values), np.fmax.reduce(values)) if len(values) else ():
         if not _CODE.fullmatch(f"{code:.15g}"):
             continue
-        rest = sample[sample != code]
-        if len(sample) - len(rest) < max(3, len(sample) / 100) or len(np.unique(rest)) <= 10:
+        is_code = values == code
+        rest = values[~is_code & np.isfinite(values)]
+        if is_code.sum() < _FEWEST or len(np.unique(rest)) <= _MOST_LEVELS:
             continue
         if code < 0 <= rest.min() or np.abs(rest - code).min() > np.ptp(rest):
             return float(code)
@@ -30,7 +31,7 @@ def likely_gap_code(values: Floats) -> float | None:
 def gap_code_notes(codes: Mapping[str, float]) -> list[str]:
     columns = {code: sorted(c for c in codes if codes[c] == code) for code in codes.values()}
     return [
-        f"{code:.0f} is frequent in {listing(columns[code])}, and far from the other values. "
+        f"{code:.0f} recurs in {listing(columns[code])}, far from the other values. "
         f"It was read as a number: if it means missing, add --na {code:.0f}."
         for code in sorted(columns)
     ]

@@ -95,11 +95,8 @@ class Source:
     @property
     def notes(self) -> list[str]:
         """What reading passed over. Complete once the rows have been read."""
-        codes = dict(self._origin.gap_codes)
-        for condition in self._conditions:
-            codes.pop(condition.column, None)
         read = [note for member in self._members for note in member.reader.notes]
-        return [*read, *self._notes, *gap_code_notes(codes)]
+        return [*read, *self._notes, *gap_code_notes(self._origin.gap_codes)]
 
     def find(self, name: str) -> str | None:
         return self._names.find(name)

@@ -77,12 +77,13 @@ class Table:
     @_once
     def numbers(self, column: str) -> Floats:
         """float64, with NaN for missing."""
-        values = self._numbers(column)
+        values = self.unremarked_numbers(column)
         if (code := likely_gap_code(values)) is not None:
             self.origin.gap_codes[column] = code
         return values
 
-    def _numbers(self, column: str) -> Floats:
+    def unremarked_numbers(self, column: str) -> Floats:
+        """For rows that may yet be filtered out, so that no note speaks of them."""
         values = self.columns[column]
         if cells.is_number(values.type) or pa.types.is_boolean(values.type):
             with np.errstate(invalid="ignore"):

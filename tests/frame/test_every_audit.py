@@ -46,7 +46,7 @@ def table():
 def test_a_label_that_seems_to_mean_missing_is_named(table, command):
     table.loc[::10, "label"] = -200
     notes = getattr(shiftaudit, command)(table, **AUDITS[command]).notes
-    assert any("-200 is frequent in 'label'" in note for note in notes)
+    assert any("-200 recurs in 'label'" in note for note in notes)
 
 
 @pytest.mark.parametrize("command", [c for c in AUDITS if "heat" in AUDITS[c].values()])

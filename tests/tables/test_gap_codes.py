@@ -25,7 +25,7 @@ LEVELS = RANDOM.normal(20, 5, 900)
         (np.full(900, np.nan), -999, 100, False),
     ],
 )
-def test_only_a_frequent_far_out_code_is_suspected(values, code, count, found):
+def test_only_a_recurring_far_out_code_is_suspected(values, code, count, found):
     assert likely_gap_code(np.append(values, [code] * count)) == (code if found else None)
 
 
@@ -38,7 +38,7 @@ def test_the_note_goes_once_the_user_has_dealt_with_the_code(saved):
         report = shiftaudit.groups("t.csv" if saved else table, by="g", **options)
         return report.result.overall.n, any("--na -200" in note for note in report.notes)
 
-    assert audit() == (1000, True)
+    assert audit() == audit(where="y < 99") == (1000, True)
     assert audit(na=-200) == audit(where="y > -200") == (900, False)
 
 
@@ -48,3 +48,11 @@ def test_an_amount_whose_error_would_overflow_is_refused(column):
     table.loc[6, column] = -1.7e308
     with pytest.raises(shiftaudit.InputError, match=f"row 7: '{column}' is beyond"):
         shiftaudit.groups(table, by="g")
+
+
+def test_the_note_does_not_depend_on_where_the_code_stands():
+    levels = np.random.default_rng(1).normal(20, 5, 40_000)
+    for rows in (slice(1, None, 2), slice(30_001, 30_004)):
+        values = levels.copy()
+        values[rows] = -999
+        assert likely_gap_code(values) == -999
