@@ -25,7 +25,7 @@ def pair_ledger(
         both = Terms([*one.labels, *other.labels], [*one.variables, *other.variables], one.degree)
         tallies[of] = Tally.of(both, group, first.cluster, first.weight)
     one, other = _faults(first), _faults(second)
-    if one.variables:
+    if one.variables and other.variables:
         before, after = one.variables[0], other.variables[0]
         tallies[_faults] = Tally.of(Terms([before > after, before < after]), group, None, None)
     else:

@@ -253,3 +253,12 @@ def test_chunks_give_the_answer_of_the_whole_table_though_a_class_comes_late(mon
     streamed = result_of("both.parquet", cluster="patient", jobs=1, **options)
     assert flat(streamed) == pytest.approx(flat(whole))
     assert result_of("both.parquet", cluster="patient", jobs=3, **options) == streamed
+
+
+@pytest.mark.parametrize("scores", [["chance", "logit"], ["logit", "chance"]])
+def test_a_probability_and_a_raw_score_compare_in_either_order(scores):
+    table = pd.DataFrame(
+        {"y": [0, 1] * 40, "g": "a", "logit": np.random.default_rng(0).normal(size=80)}
+    )
+    table["chance"] = 1 / (1 + np.exp(-table.logit))
+    assert shiftaudit.compare(table, by="g", score=scores, metric="auc", max_drop=0).passed
