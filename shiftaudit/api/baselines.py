@@ -61,8 +61,11 @@ def with_baseline_bins(options: Own, baseline: Record[Any] | None) -> Own:
     if baseline is None or not isinstance(options, RankOptions):
         return options
     edges = baseline.settings.get("bin_edges")
-    same = list(options.bins) == baseline.settings.get("bins") and isinstance(edges, dict)
-    return options.replace(bins=edges) if same else options
+    now, before = (
+        {str(each).replace(" ", "").casefold() for each in several(bins)}
+        for bins in (options.bins, baseline.settings.get("bins", ()))
+    )
+    return options.replace(bins=edges) if now == before and isinstance(edges, dict) else options
 
 
 def compare_settings(settings: Mapping[str, Any], baseline: Record[Any]) -> list[str]:

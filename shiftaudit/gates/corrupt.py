@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from shiftaudit.gates.changes import Changes
 from shiftaudit.gates.common import BASELINE_REMEDY, Judged, some, verdict
-from shiftaudit.gates.drops import drop_gates, drop_limits, require_same_metric
+from shiftaudit.gates.drops import drop_gates, drop_limits, named_like, require_same_metric
 from shiftaudit.gates.limits import Limit, find_limit, noise_sentence
 from shiftaudit.options.corrupt import CorruptOptions
 from shiftaudit.results.corrupt import (
@@ -16,7 +16,7 @@ from shiftaudit.results.corrupt import (
     strength_text,
 )
 from shiftaudit.results.record import Gate
-from shiftaudit.results.scores import Grouped, Key, Score, key_text
+from shiftaudit.results.scores import Grouped, Key, Score, identity, key_text
 from shiftaudit.results.wording import distinctly
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.runtime.phrases import counted
@@ -155,9 +155,10 @@ def _require_comparable(now: Robustness, before: Robustness) -> None:
 
 def _stale_worst_groups(now: Grouped, before: Robustness) -> list[str]:
     """A report keeps only each point's worst group, so it cannot be read again without that one."""
-    ranked = {key_text(group.key) for group in now.groups if group.excluded is None}
+    ranked = {identity(group.key) for group in now.groups if group.excluded is None}
     worst = (point.worst for curve in before.curves for point in curve.points)
-    stale = sorted({key_text(each.key) for each in worst if each and each.key} - ranked)
+    keys = (named_like(each.key, now) for each in worst if each and each.key)
+    stale = sorted({key_text(key) for key in keys if identity(key) not in ranked})
     text = f"The baseline's curves rest on {some(stale)}, which this run does not rank."
     return [f"{text} {BASELINE_REMEDY}"] if stale else []
 

@@ -1,7 +1,7 @@
 """Gates that hold the groups to an earlier result."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -18,7 +18,7 @@ from shiftaudit.options.gating import DropOptions
 from shiftaudit.options.scoring import ScoreOptions
 from shiftaudit.results.exclusions import Exclusions
 from shiftaudit.results.record import Gate
-from shiftaudit.results.scores import Grouped, Identity, Scale, identity, key_text
+from shiftaudit.results.scores import Grouped, Identity, Key, Scale, identity, key_text
 from shiftaudit.runtime.errors import InputError
 from shiftaudit.runtime.phrases import listing
 
@@ -105,10 +105,7 @@ def require_same_metric(metric: str, scale: Scale, before: str, its_scale: Scale
 
 def require_same_groupings(now: Sequence[Sequence[str]], before: Sequence[Sequence[str]]) -> None:
     """Neither their order nor their letter case matters."""
-    first, second = (
-        {frozenset(column.strip().casefold() for column in grouping) for grouping in each}
-        for each in (now, before)
-    )
+    first, second = (sorted(map(folded, set(map(frozenset, each)))) for each in (now, before))
     if first != second:
         was, is_now = (listing(map(",".join, each)) or "nothing" for each in (before, now))
         raise InputError(
@@ -116,18 +113,27 @@ def require_same_groupings(now: Sequence[Sequence[str]], before: Sequence[Sequen
         )
 
 
-def _named_alike(before: Grouped, now: Grouped) -> Grouped:
+def folded(columns: Iterable[str]) -> list[str]:
+    return sorted(column.strip().casefold() for column in set(columns))
+
+
+def named_like(key: Key, now: Grouped) -> Key:
     """A header's letter case may have changed since the baseline was made."""
-    columns = {column for grouping in now.groupings for column in grouping}
-    if all(columns.issuperset(grouping) for grouping in before.groupings):
+    return {_column_like(column, now): value for column, value in key.items()}
+
+
+def _column_like(column: str, now: Grouped) -> str:
+    columns = [each for grouping in now.groupings for each in grouping]
+    alike = (each for each in columns if each.casefold() == column.casefold())
+    return column if column in columns else next(alike, column)
+
+
+def _named_alike(before: Grouped, now: Grouped) -> Grouped:
+    groupings = [[_column_like(column, now) for column in each] for each in before.groupings]
+    if groupings == before.groupings:
         return before
-    folded = {column.casefold(): column for column in columns}
-
-    def name(column: str) -> str:
-        return column if column in columns else folded.get(column.casefold(), column)
-
-    groups = [replace(g, key={name(c): value for c, value in g.key.items()}) for g in before.groups]
-    return replace(before, groups=groups, groupings=[list(map(name, g)) for g in before.groupings])
+    groups = [replace(group, key=named_like(group.key, now)) for group in before.groups]
+    return replace(before, groups=groups, groupings=groupings)
 
 
 def _require_comparable(now: Grouped, before: Grouped) -> None:

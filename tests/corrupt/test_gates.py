@@ -124,3 +124,10 @@ def test_a_group_with_no_scored_row_fails_the_gate():
 
     assert not run(table, **options)["passed"]
     assert run(table, **options, ignore_group="site=near")["passed"]
+
+
+def test_a_baseline_outlives_another_order_and_case_of_the_columns():
+    table = two_classes().assign(half=lambda frame: frame.index % 2)
+    baseline = run(table, by="site,half", **OFFSET)
+    renamed = table.rename(columns={"site": "Site"})
+    assert run(renamed, by="half,Site", baseline=baseline, **OFFSET)["passed"]

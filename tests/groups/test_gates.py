@@ -166,12 +166,13 @@ def test_an_optional_baseline_leaves_the_other_gates_in_force():
     assert "no baseline at main.json" in report.notes[0]
 
 
-def test_quantile_bins_keep_the_baselines_edges():
+@pytest.mark.parametrize("typed", ["x=q4", "X = q4"])
+def test_quantile_bins_keep_the_baselines_edges(typed):
     def table(seed):
         return pd.DataFrame({"y": 1, "pred": 1, "x": np.random.default_rng(seed).normal(size=200)})
 
     before = shiftaudit.groups(table(0), by="x", bins="x=q4")
-    now = shiftaudit.groups(table(1), by="x", bins="x=q4", baseline=before)
+    now = shiftaudit.groups(table(1), by="x", bins=typed, baseline=before)
     assert now.passed
     assert [g.key for g in now.result.groups] == [g.key for g in before.result.groups]
 

@@ -239,3 +239,15 @@ def test_a_limit_on_the_wrong_side_is_refused_before_any_fit(command):
     options = {"target": "device"} if command == "logo" else {}
     with pytest.raises(shiftaudit.InputError, match="--fail-over"):
         getattr(shiftaudit, command)(cells(), model=Unfittable(), fail_under=1, jobs=1, **options)
+
+
+def test_targets_that_differ_in_case_alone_each_keep_their_own_baseline():
+    table = pd.DataFrame({"y": 1, "t": ["x", "y"] * 100, "T": ["x"] * 100 + ["y"] * 100})
+    options = {"target": ["t", "T"], "out_of_fold": True}
+    baseline = shiftaudit.logo(table.assign(pred=(table.index >= 60) * 1), **options)
+    worse_in_t = table.assign(pred=((table.index >= 100) | (table.t == "y")) * 1)
+    gates = shiftaudit.logo(worse_in_t, baseline=baseline, **options).gates
+    assert {gate.name: gate.passed for gate in gates} == {
+        "max-drop (t)": False,
+        "max-drop (T)": True,
+    }
