@@ -54,6 +54,10 @@ def wide(rows, extension="parquet"):
     return Dataset(f"two-models.{extension}", rows, two_models)
 
 
+def huge(extension):
+    return Dataset(f"two-models.{extension}", 100 * MILLION, two_models, copies=100)
+
+
 def shaped(name, **shape):
     return Dataset(f"two-models-{name}.parquet", 1_000_000, partial(two_models, **shape))
 
@@ -65,7 +69,6 @@ def script(*arguments):
 MILLION = 1_000_000
 PAIR = {"by": "group", "pred": ["old", "new"]}
 SCORES = {"by": "group", "score": ["p_old", "p_new"], "metric": "auc"}
-HUGE = Dataset("two-models.parquet", 100 * MILLION, two_models, copies=100)
 NEW_FILE = Dataset("new-model.parquet", MILLION, new_file)
 MIX = partial(weighted_and_clustered, make=two_models)
 MIXED = Dataset("two-models-mixed.parquet", MILLION, MIX)
@@ -75,7 +78,8 @@ CASES = [
     Case("10k rows", "compare", [wide(10_000)], PAIR, script(), "small"),
     Case("1M rows", "compare", [wide(MILLION)], PAIR, script()),
     Case("10M rows", "compare", [wide(10 * MILLION)], PAIR, script(), "large"),
-    Case("100M rows", "compare", [HUGE], PAIR, size="large"),
+    Case("100M rows", "compare", [huge("parquet")], PAIR, size="large"),
+    Case("100M rows, CSV", "compare", [huge("csv")], PAIR, size="large"),
     Case("1M rows, CSV", "compare", [wide(MILLION, "csv")], PAIR, script()),
     Case(
         "1M rows, joined on text IDs",

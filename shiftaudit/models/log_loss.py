@@ -41,7 +41,7 @@ def probabilities(scores: Floats) -> Floats:
 
 def row_blocks(matrix: Floats, outputs: int = 1) -> Iterator[slice]:
     """Few enough rows at a time that their scores stay in the processor's cache."""
-    step = min(max(2**16 // outputs, 128), 8192)
+    step = min(max(2**16 // outputs, 256), 8192)
     return (slice(start, start + step) for start in range(0, len(matrix), step))
 
 
