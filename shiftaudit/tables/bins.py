@@ -54,8 +54,12 @@ def find_edges(
 
 
 def _stretches(source: Source, table: Table | None, column: str) -> Iterator[Floats]:
+    rows = 0
     for part in [table] if table else (part() for part in source.parts([column])):
+        rows += part.rows
         yield _numbers(part, column)
+    if not table:
+        source.require_rows(rows)
 
 
 def _divides(edge: float, stretches: Iterable[Floats]) -> bool:

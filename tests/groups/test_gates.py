@@ -255,3 +255,10 @@ def test_a_metric_that_no_gate_reads_is_named():
     note = "Shown, but read by no gate: mcc."
     assert note in audit({"a": 0.8}, metric=["accuracy", "mcc"], fail_under=0.7).notes
     assert note not in audit({"a": 0.8}, metric=["accuracy", "mcc"]).notes
+
+
+@pytest.mark.parametrize("bins", ["x=q3", "x=3"])
+def test_a_filter_that_leaves_nothing_is_not_blamed_on_the_bins(bins):
+    table = pd.DataFrame({"y": 1, "pred": 1, "x": range(9)})
+    with pytest.raises(shiftaudit.InputError, match="meets --where"):
+        shiftaudit.groups(table, by="x", bins=bins, where="x > 9")
