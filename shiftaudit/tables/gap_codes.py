@@ -21,9 +21,10 @@ def likely_gap_code(values: Floats) -> float | None:
             continue
         is_code = values == code
         rest = values[~is_code & np.isfinite(values)]
-        if is_code.sum() < _FEWEST or len(np.unique(rest)) <= _MOST_LEVELS:
+        if is_code.sum() < _FEWEST or not len(rest):
             continue
-        if code < 0 <= rest.min() or np.abs(rest - code).min() > np.ptp(rest):
+        is_apart = code < 0 <= rest.min() or np.abs(rest - code).min() > np.ptp(rest)
+        if is_apart and len(np.unique(rest)) > _MOST_LEVELS:
             return float(code)
     return None
 

@@ -103,12 +103,13 @@ class Feeder:
         return position
 
     def _take(self, label: str, rows: Ints, start: int, times: Array | None) -> None:
-        feed, hashes = self._feed, self._hashes(rows, start)
+        feed = self._feed
         before = feed.seen.get(label) or Seen(label=label, pieces=[])
-        repeated, last_piece = _repeated(before.pieces, hashes)
         if self._has_grown_since_closing(before, rows):
             self._reopen(before, rows)
             return
+        hashes = self._hashes(rows, start)
+        repeated, last_piece = _repeated(before.pieces, hashes)
         if repeated < before.rows and label in self._held and not self._cutter.size:
             # A file that has grown need not have its old rows first.
             order = np.argsort(~_among(hashes, self._known_hashes(label)), kind="stable")
@@ -145,10 +146,13 @@ class Feeder:
         if self._cutter.size or before.label in self._held or len(rows) <= before.rows:
             return False
         witnesses = np.unique(np.frombuffer(before.witnesses, "<u8"))
-        distinct = np.unique(self._prints.inputs[rows])
-        if len(witnesses) < _FEWEST_WITNESSES or len(distinct) < _DISTINCT_SHARE * len(rows):
-            return False
-        return bool(np.isin(witnesses, distinct).all()) and self._labels(rows)[0] >= before.labelled
+        hashes = self._prints.inputs[rows]
+        return (
+            len(witnesses) >= _FEWEST_WITNESSES
+            and bool(np.isin(witnesses, hashes).all())
+            and len(np.unique(hashes)) >= _DISTINCT_SHARE * len(rows)
+            and self._labels(rows)[0] >= before.labelled
+        )
 
     def _reopen(self, before: Seen, rows: Ints) -> None:
         """Which rows are the late ones is not known, but their number and their digest are."""
