@@ -36,8 +36,8 @@ def fit_label_shift(pair: Pair, answers: Answers, log_ratios: Floats) -> LabelSh
     if not classes:
         return LabelShift(None, "the label is a number, not a class")
     if not answers.on_both_sides:
-        lacking = [name for name in pair.stored_outputs if name not in pair.tables.current.names]
-        return LabelShift(None, f"the current rows lack the model's {listing(lacking)}")
+        lacking = listing(pair.lacking_outputs)
+        return LabelShift(None, f"the current rows lack the model's {lacking}")
 
     def count(codes: Ints) -> Cells:
         cells = Cells.count(

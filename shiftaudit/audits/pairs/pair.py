@@ -114,6 +114,11 @@ class Pair:
         """The reference's columns of predictions and scores."""
         return [column for column in (self.roles.pred, *self.roles.score) if column]
 
+    @property
+    def lacking_outputs(self) -> list[str]:
+        """Those of them that the current table does not have."""
+        return [name for name in self.stored_outputs if name not in self.tables.current.names]
+
     @cached_property
     def labelled(self) -> Sides[bool]:
         labels = self.roles.label, self.current_roles.label

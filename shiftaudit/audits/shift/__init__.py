@@ -119,8 +119,7 @@ def _notes(pair: Pair, result: Shift, options: ShiftOptions) -> Iterator[str]:
     for column in result.features:
         if column.new_levels:
             yield f"New in {column.column!r}: {listing(column.new_levels)}."
-    current = pair.tables.current
-    lacking = [name for name in pair.stored_outputs if name not in current.names]
+    current, lacking = pair.tables.current, pair.lacking_outputs
     if pair.roles.label and pair.labelled.reference and not pair.labelled.current:
         lacking.insert(0, pair.roles.label)
     if lacking:
